@@ -19,8 +19,8 @@ wildcard_constraints:
 
 
 JOB = "{params.command} {log:q}"
-FEATURES = [paths.MRI, paths.PET, paths.CLINICAL, paths.RUNS, paths.TIMESERIES, paths.DFC]
-FEATURES += [paths.PROVENANCE, paths.QC]
+FEATURES = [paths.MRI, paths.VOLUMES, paths.PET, paths.CLINICAL, paths.RUNS, paths.TIMESERIES]
+FEATURES += [paths.DFC, paths.PROVENANCE, paths.QC]
 
 
 rule all:

@@ -16,7 +16,7 @@ from mcnet import paths
 from mcnet.errors import InputError
 from mcnet.fingerprint import PACKAGE, versions
 from mcnet.folders import check_folders
-from mcnet.imaging.weights import find_weights
+from mcnet.imaging.weights import HD_BET, HIPPODEEP
 from mcnet.plan import Plan
 from mcnet.settings import Settings, load_settings
 from mcnet.study.records import Study
@@ -34,6 +34,8 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> Plan:
             return Plan(settings, Study.load(Path(settings.output) / paths.STUDY), in_conda)
         plan = Plan(settings, _read_study(settings), in_conda)
         _claim(Path(settings.output))
+        if plan.results("T1w", "verdict"):
+            _fetch_hippodeep(plan, download=bool(settings.input) and not workflow.dryrun)
     if workflow.local_exec and "mem_mb" not in workflow.resource_settings.resources:
         # Many cores with little memory must not start more jobs than fit.
         workflow.register_resource("mem_mb", int(0.8 * psutil.virtual_memory().total / 1e6))
@@ -74,6 +76,8 @@ def finish(workflow: Any, plan: Plan) -> None:
     from mcnet.report.summary import summarise
 
     print(f"\n{summarise(Path(plan.settings.output), targets(workflow))}", file=sys.stderr)
+    if plan.why_no_hippodeep:
+        print(f"The hippocampi in volumes.tsv are n/a. {plan.why_no_hippodeep}", file=sys.stderr)
 
 
 def explain_failure(plan: Plan) -> None:
@@ -106,7 +110,18 @@ def _check_needs(plan: Plan, rules: set[str]) -> None:
         check_methods(plan.settings.compare)
     # Not a rule: its rerun would redo every scan or, marked `ancient`, hide their own changes.
     if "t1_skullstrip" in rules and plan.settings.brain_extraction == "hd-bet":
-        find_weights(plan.settings.hd_bet_weights)
+        HD_BET.find(plan.settings.hd_bet_weights)
+
+
+def _fetch_hippodeep(plan: Plan, download: bool) -> None:
+    """Copy its weights to the output folder, or note why not: a run can do without them."""
+    copy = Path(plan.settings.output) / paths.HIPPODEEP
+    if not HIPPODEEP.is_in(copy):
+        copy.unlink(missing_ok=True)
+        try:
+            shutil.copyfile(HIPPODEEP.find(plan.settings.hd_bet_weights, download), copy)
+        except InputError as error:
+            plan.why_no_hippodeep = str(error)
 
 
 def _read_study(settings: Settings) -> Study:

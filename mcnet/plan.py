@@ -10,6 +10,7 @@ from typing import Any
 
 from mcnet import paths
 from mcnet.fingerprint import digest, fingerprint, versions
+from mcnet.method_version import MEASURING_METHOD
 from mcnet.settings import PREPROCESSING, Settings
 from mcnet.study.records import Modality, Scan, Study
 
@@ -20,6 +21,7 @@ class Plan:
     def __init__(self, settings: Settings, study: Study, in_conda: bool = False) -> None:
         self.settings, self.study, self.in_conda = settings, study, in_conda
         self.values = settings.model_dump(mode="json")
+        self.why_no_hippodeep = ""
         self._stamped: dict[str, str] = {}
         used = (scan for scan in study.scans if not scan.left_out)
         self._scans: dict[tuple[str, str, str | None, str], Scan] = {
@@ -94,8 +96,13 @@ class Plan:
         scans = [scan for modality in modalities for scan in self.study.used(modality)]
         files = {Path(scan.path) for scan in scans}
         files |= {*Path(self.study.root).glob("[rR]uns.*")} if "bold" in modalities else set()
+        files |= {*Path(self.study.root).glob("[vV]olumes.*")} if "T1w" in modalities else set()
         rows = [(scan.participant, scan.session, scan.run, scan.sidecar) for scan in scans]
         return digest([rows, *map(self._stamp, sorted(files))])
+
+    @property
+    def has_hippodeep(self) -> bool:
+        return (Path(self.settings.output) / paths.HIPPODEEP).exists()
 
     @property
     def provenance(self) -> Mapping[str, Any]:
@@ -105,7 +112,12 @@ class Plan:
         preprocessing = {name: self.values[name] for name in PREPROCESSING}
         band = [self.settings.high_pass_hz, self.settings.fmri.band_hz[1]]
         preprocessing["fmri"] = preprocessing["fmri"] | {"band_hz": band}
-        return self.study.provenance | {"Preprocessing": preprocessing, "Versions": versions()}
+        return self.study.provenance | {
+            "MeasuringMethod": MEASURING_METHOD,
+            "Preprocessing": preprocessing,
+            "Hippodeep": self.has_hippodeep,
+            "Versions": versions(),
+        }
 
     def sections(self, model: str) -> dict[str, Any]:
         """The settings that shape this model, and no others, so that no others retrain it."""

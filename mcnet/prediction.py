@@ -15,10 +15,11 @@ import pandas as pd
 from mcnet import features, paths
 from mcnet.errors import InputError
 from mcnet.launcher import run_workflow, separate_settings
-from mcnet.learning.cohort import KEY, build_cohort
+from mcnet.learning.cohort import KEY, NO_ICV, build_cohort
 from mcnet.learning.ensemble import apply_bilstm, apply_mcnet
 from mcnet.learning.runs import TOO_EMPTY, TOO_SHORT, read_runs
 from mcnet.learning.store import StoredModel
+from mcnet.method_version import MEASURING_METHOD, measuring_method
 from mcnet.regions import ALL_REGIONS
 from mcnet.report.page import write_page
 from mcnet.settings import Settings, load_settings, read_overrides
@@ -62,6 +63,7 @@ def predict(
     with contextlib.ExitStack() as stack:
         scratch, notes = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
         if not (source.is_dir() and feature_folder.is_feature_folder(source)):
+            _check_method(stored, Path(model), MEASURING_METHOD, source)
             output = Path(work or scratch / "work").absolute()
             listed = _list_one_person(source, pet, scratch) if _is_nifti(source) else source
             _measure(stored, listed, output, overrides, options)
@@ -69,6 +71,7 @@ def predict(
             overrides["study"]["exclude"] = []  # that is done
         settings = load_settings(overrides)
         study = load_study(source, settings)
+        _check_method(stored, Path(model), measuring_method(study.provenance), source)
         if stored.name == "mcnet":
             table = _predict_conversion(stored, study, settings)
         else:
@@ -95,6 +98,22 @@ def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
     people = table.astype(object).where(table.notna(), None).to_dict("records")
     values = {"question": stored.question, "simulated": stored.provenance["Simulated"]}
     write_page("prediction.html", out.with_suffix(".html"), people=people, **values)
+
+
+def _check_method(model: StoredModel, folder: Path, method: int | None, source: Path) -> None:
+    """Refuse measures that were made in another way than the model's: they are shifted."""
+    if None in (method, model.measuring_method) or method == model.measuring_method:
+        return
+    remedy = (
+        "Train it again with this release (mcnet run SCANS OUTPUT, on its training study). "
+        "Until then it predicts from feature tables of the release that trained it."
+        if method == MEASURING_METHOD
+        else "Give the scans themselves, so that they are measured anew."
+    )
+    raise InputError(
+        f"The model {folder} knows measuring method {model.measuring_method}, but {source} is "
+        f"measured by method {method}, which gives other numbers. {remedy}"
+    )
 
 
 def _is_nifti(path: Path) -> bool:
@@ -161,7 +180,8 @@ def _predict_conversion(model: StoredModel, study: Study, settings: Settings) ->
     if pet.empty:  # a row without values keeps the regions
         pet = mri[KEY][:1].reindex(columns=[*KEY, *model.regions["pet"]])
     pet = features.by_name(pet, [*KEY, *model.regions["pet"]], f"The PET table in {study.root}")
-    cohort = build_cohort(mri, pet, features.clinical_table(study), settings).at_baseline()
+    clinical = features.clinical_table(study)
+    cohort = build_cohort(mri, pet, clinical, settings, model.divides_by_icv).at_baseline()
 
     table = apply_mcnet(model, cohort, settings)
     groups, names = cohort.people["group"], np.array(settings.mcnet.covariates)
@@ -177,7 +197,12 @@ def _predict_conversion(model: StoredModel, study: Study, settings: Settings) ->
             else ""
             for missing in np.isnan(values[:, 0])
         ]
-    return _with_people(table.where(groups != "no baseline MRI"), cohort.people, "no baseline MRI")
+    table = table.mask(groups.isin(["no baseline MRI", NO_ICV]))
+    table.loc[groups == NO_ICV, "warning"] = (
+        "No prediction: the model divides by intracranial volume, which this person lacks, "
+        "as a skull-stripped scan does. Give the whole head. "
+    )
+    return _with_people(table, cohort.people, "no baseline MRI")
 
 
 def _predict_group(

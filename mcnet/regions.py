@@ -1,6 +1,10 @@
-"""The names of the AAL regions. Region `i` in an atlas image is `ALL_REGIONS[i - 1]`."""
+"""The names of what is measured. Region `i` in an AAL image is `ALL_REGIONS[i - 1]`."""
 
 from pathlib import Path
 
 ALL_REGIONS = (Path(__file__).parent / "data" / "aal.txt").read_text().split()
 CEREBRAL_REGIONS = ALL_REGIONS[:90]
+# The columns of volumes.tsv.
+BRAIN_TOTALS = ["brain_mm3", "grey_mm3", "white_mm3", "ventricles_mm3", "white_lesions_mm3"]
+HIPPOCAMPI = ["hippocampus_left_mm3", "hippocampus_right_mm3"]
+STANDARD_VOLUMES = ["icv_mm3", *BRAIN_TOTALS, *HIPPOCAMPI]

@@ -1,4 +1,4 @@
-"""AC-PC correction: find the head, set it upright, and measure the room inside the skull."""
+"""AC-PC correction: find the head, or a skull-stripped brain, and set it upright."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,8 +7,8 @@ import numpy as np
 from nibabel.affines import apply_affine
 
 from mcnet.imaging import linear
-from mcnet.imaging.atlas import bundled, region_means, template_icv_mm3
-from mcnet.imaging.image import IDENTITY, Image
+from mcnet.imaging.atlas import bundled, region_means, template_brain, template_icv_mm3
+from mcnet.imaging.image import IDENTITY, Image, largest_solid
 
 # Room for the largest brains, and whole multiples of 16 voxels at HD-BET's 1.5 mm.
 GRID_LOW_MM, GRID_HIGH_MM = (-84, -124, -76), (84, 92, 92)
@@ -16,22 +16,40 @@ TYPICAL_SIZE = np.diag([0.94, 0.96, 0.88, 1])  # MNI space is larger than most h
 SEARCHES = ((25, 120), (45, 120), (15, 90), (35, 150))  # tilt of the starts; depth of the head
 SEARCH_MM = 2
 CONVINCING_FIT = 0.55  # right fits correlate at 0.65 to 0.8, wrong ones at about 0.25
+MAX_STRIPPED_MM3 = 2.5e6  # above the largest brain; a small, defaced head can be below it
+SHAPE_TOLERANCE_MM = 10  # how far a brain's surface may be from the template's after an affine fit
 
 
 @dataclass(frozen=True)
 class HeadPose:
     rigid: np.ndarray  # from AC-PC space to the scan
     scaling: np.ndarray  # what is left of the affine fit: from the template to AC-PC space
-    icv_mm3: float
+    stripped: bool  # whether the scan holds the brain alone
+
+    @property
+    def size_mm3(self) -> float:
+        """The intracranial volume that the affine fit suggests; good to about 4%."""
+        return template_icv_mm3() * float(np.linalg.det(self.scaling))
 
 
 def acpc_grid(voxel_mm: float) -> Image:
     return Image.box(GRID_LOW_MM, GRID_HIGH_MM, voxel_mm)
 
 
-def find_head(scan: Image) -> linear.Fit:
-    """Fit the template head to a T1, coarsened to `SEARCH_MM`, in any position."""
-    head, template = _flattened(scan, None, 1.4), _flattened(_template(), None, 1.4)
+def find_head(scan: Image) -> tuple[linear.Fit, bool]:
+    """Fit the template to a T1 in any position, and tell whether it is skull-stripped."""
+    sample = scan.thinned(np.maximum(1, SEARCH_MM / scan.spacing).astype(int))
+    is_small = largest_solid(sample.data > 0).sum() * sample.voxel_mm3 < MAX_STRIPPED_MM3
+    coarse, fits = scan.coarsened(SEARCH_MM), []
+    for stripped in (True, False) if is_small else (False,):
+        fits.append((_search(coarse, stripped), stripped))
+        if fits[-1][0].score > CONVINCING_FIT:
+            break
+    return max(fits, key=lambda found: found[0].score)
+
+
+def _search(scan: Image, stripped: bool) -> linear.Fit:
+    head, template = _flattened(scan, None, 1.4), _flattened(_template(stripped), None, 1.4)
     # Detail only: the plain blob of a head would fit in any pose and at any size.
     coarse, rough = head.detail(6), _template_target(template.detail(6), -30, 25, 2000)
     medium, whole = head.detail(3), _template_target(template.detail(3), -30, 10, 8000)
@@ -47,39 +65,50 @@ def find_head(scan: Image) -> linear.Fit:
     return best
 
 
-def measure_head(scan: Image, found: np.ndarray) -> HeadPose:
+def refine_pose(scan: Image, found: np.ndarray, stripped: bool) -> HeadPose:
     """Refine what `find_head` has `found`, with fat now no brighter than the brain beside it."""
-    head, template = _flattened(scan, found, 1), _flattened(_template(), IDENTITY, 1)
+    head = _flattened(scan.coarsened(SEARCH_MM), found, 1)
+    template = _flattened(_template(stripped), IDENTITY, 1)
     whole = _template_target(template.detail(3), -30, 10, 8000)
     affine = linear.register(head.detail(3), whole, found, affine=True).transform
-
-    # The skull alone gives the intracranial volume, since it keeps its size as the brain shrinks.
-    shell = _template_target(template.detail(2), 2, 16, 12000)
-    skull = linear.register(head.detail(2), shell, affine, affine=True, steps=50)
-    icv_mm3 = template_icv_mm3() * float(np.linalg.det(skull.transform))
-
     rigid = linear.rigid_part(affine)
-    return HeadPose(rigid, np.linalg.inv(rigid) @ affine, icv_mm3)
+    return HeadPose(rigid, np.linalg.inv(rigid) @ affine, stripped)
 
 
-def region_coverage(scan: Image, to_scan: np.ndarray) -> np.ndarray:
-    """The share of each region that was imaged. `to_scan` takes template points to the scan."""
+def coverage(scan: Image, to_scan: np.ndarray, stripped: bool) -> tuple[np.ndarray, float]:
+    """The share that was imaged of each of the 116 regions, and of the whole brain.
+
+    `to_scan` takes template points to the scan.
+    """
+    inside = bundled("colin27_skull_distance").data < -2
     atlas = bundled("aal").thinned(2)
-    inside = (atlas.data > 0) & (bundled("colin27_skull_distance").data < -2)
     points = apply_affine(to_scan, atlas.points(inside))
-    imaged = scan.nonzero_nearby().at(points, order=0)
-    return region_means(atlas.data[inside], imaged, np.ones(len(imaged)))
+    if stripped:  # zeros are no sign of a cut: only brain at the border is, or a missing lobe
+        brain = scan.nonzero_nearby().thinned(np.maximum(1, 2 / scan.spacing).astype(int))
+        gap_mm = brain.like(brain.distance_outside()[..., None]).frames_at(points)[:, 0]
+        imaged = np.where(scan.covers(points), gap_mm < SHAPE_TOLERANCE_MM, gap_mm > 0)
+    else:
+        imaged = scan.nonzero_nearby().at(points, order=0)
+    return region_means(atlas.data[inside], imaged, np.ones(len(imaged))), float(imaged.mean())
 
 
-def set_upright(scan: Image, rigid: np.ndarray, grid: Image) -> Image:
+def set_upright(scan: Image, transform: np.ndarray, grid: Image, stripped: bool) -> Image:
     """The only interpolation that any T1 undergoes, baseline or follow-up."""
-    upright = scan.antialiased(grid).resampled(grid, rigid, order=3)
-    return upright.like(upright.data.clip(0))
+    upright = scan.antialiased(grid).resampled(grid, transform, order=3).data.clip(0)
+    if stripped:  # splines ring beyond the brain's edge
+        brain = scan.like((scan.data > 0).astype(np.float32)).resampled(grid, transform)
+        upright *= largest_solid(brain.data > 0.5)
+    return grid.like(upright)
+
+
+def above_the_face(points: np.ndarray) -> np.ndarray:
+    """Which AC-PC points lie clear of the face and neck, which move, or have been removed."""
+    return points[:, 2] > np.maximum(-64, 0.7 * points[:, 1] - 62)
 
 
 @cache
-def _template() -> Image:
-    return bundled("colin27_head").coarsened(SEARCH_MM)
+def _template(stripped: bool) -> Image:
+    return (template_brain() if stripped else bundled("colin27_head")).coarsened(SEARCH_MM)
 
 
 def _template_target(
@@ -89,7 +118,7 @@ def _template_target(
     distance = bundled("colin27_skull_distance")
     band = (distance.data >= inner_mm) & (distance.data <= outer_mm)
     points = linear.scatter(distance.like(band), count)
-    points = points[points[:, 2] > np.maximum(-64, 0.7 * points[:, 1] - 62)]
+    points = points[above_the_face(points)]
     return linear.Target(points, template.at(points))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mcnet.imaging.atlas import GREY, bundled, region_sums
+from mcnet.imaging.atlas import bundled
 from mcnet.imaging.image import Image
 from mcnet.imaging.transforms import Warp
 
@@ -33,12 +33,6 @@ class Anatomy:
     def cropped(self, margin_mm: float) -> "Anatomy":
         box = self.mask.box_around(margin_mm)
         return Anatomy(self.labels.cropped(box), self.tissues.cropped(box))
-
-    def grey_volumes(self) -> np.ndarray:
-        """Grey matter in mm³ for the 116 regions."""
-        inside = self.labels.data > 0
-        grey = self.tissues.data[..., GREY][inside] * self.labels.voxel_mm3
-        return region_sums(self.labels.data[inside], grey)
 
     def carried(self, to_here: Warp) -> "Anatomy":
         """This anatomy at another visit, whose points `to_here` takes to this one."""

@@ -12,7 +12,19 @@ from mcnet.regions import ALL_REGIONS
 DATA = Path(__file__).parents[1] / "data"
 CSF, GREY, WHITE = range(3)  # the order of tissues in priors and probability maps
 
-Bundled = Literal["colin27_head", "colin27_mask", "colin27_skull_distance", "aal", "tissue_priors"]
+Bundled = Literal[
+    "colin27_head",
+    "colin27_mask",
+    "colin27_skull_distance",
+    "aal",
+    "tissue_priors",
+    "average_brain",  # ICBM152 in Colin27's shape, on the scale of `intensity.STANDARD_LEVELS`
+    # Zones, from 0 to 1; tools/build_zones.py draws them.
+    "zone_no_grey",  # deep white matter and the ventricles
+    "zone_pale_nuclei",  # grey matter that is nearly as bright as white
+    "zone_ventricles",  # where any fluid belongs to the lateral ventricles
+    "zone_lesion_prone",  # the deepest white matter, and all that lines the ventricles
+]
 
 
 @cache

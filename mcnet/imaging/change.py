@@ -26,11 +26,23 @@ OUTLIER = 0.03  # a larger difference counts less, as does a vessel that is brig
 class Change:
     to_followup: Warp
     to_baseline: Warp
-    # These lie half-way between the two scans.
-    growth: Image  # by what factor the volume has changed
-    before: Image
-    after: Image  # with the shading and contrast of `before`
+    halfway_growth: Image  # by what factor the volume has changed, half-way between the scans
     mismatch: float  # the median difference that is left
+
+    def growth(self, where: Image) -> np.ndarray:
+        """By what factor each voxel of the baseline's mask `where` has grown; 1 outside it."""
+        points = where.points(where.data)
+        growth = np.ones(where.shape, np.float32)
+        growth[where.data] = self.halfway_growth.at((points + self.to_followup(points)) / 2)
+        return growth
+
+    def carry(self, shares: Image) -> Image:
+        """A small structure's map, from the baseline to the follow-up."""
+        if not shares.data.any():
+            return shares
+        near = np.zeros(shares.shape, bool)
+        near[shares.box_around(8)] = True
+        return shares.filled(near, shares.at(self.to_baseline(shares.points(near))))
 
 
 class Cosines:
@@ -61,10 +73,12 @@ class Cosines:
 def measure_change(baseline: Image, followup: Image, mask: Image) -> Change:
     """All three are on the baseline's AC-PC grid; `mask` is the baseline's brain."""
     box = mask.box_around(4)
-    mask = mask.cropped(box)
-    inside = mask.data > 0
     before, after = (image.cropped(box) for image in (baseline, followup))
-    before, after = (i.like(i.data / np.percentile(i.data[inside], 85)) for i in (before, after))
+    # The edge that skull stripping or defacing has cut is no anatomy, and differs between visits.
+    seen = before.nonzero_nearby().data & after.nonzero_nearby().data
+    mask = before.like((mask.data[box] > 0) & ndimage.binary_erosion(seen, border_value=1))
+    before, after = (_continued(image, seen) for image in (before, after))
+    before, after = (i.like(i.data / np.percentile(i.data[mask.data], 85)) for i in (before, after))
     extent_mm = mask.spacing * mask.shape
     coefficients = np.zeros((3, 1, 1, 1), np.float32)
 
@@ -89,9 +103,15 @@ def measure_change(baseline: Image, followup: Image, mask: Image) -> Change:
     factor = fixed.like(np.exp(sum(np.gradient(part, axis=axis) for axis, part in parts)))
     grid = mask.thinned(max(1, round(2 / mask.spacing[0])))
     shift = Cosines(grid, extent_mm, resolution_mm).field(coefficients)
-    return Change(
-        _whole_way(grid, shift), _whole_way(grid, -shift), factor, first, second, mismatch
-    )
+    return Change(_whole_way(grid, shift), _whole_way(grid, -shift), factor, mismatch)
+
+
+def _continued(image: Image, seen: np.ndarray) -> Image:
+    """The image where it is `seen`, and a blur of that beyond."""
+    if seen.all():
+        return image
+    total, share = (image.like(each).smoothed(2).data for each in (image.data * seen, seen))
+    return image.like(np.where(seen, image.data, total / (share + 1e-4)))
 
 
 def _shifted(image: Image, voxels: np.ndarray, weight: Image) -> Image:
@@ -132,7 +152,7 @@ def _improve(
 def _whole_way(grid: Image, shift: np.ndarray) -> Warp:
     """From the shift of half-way points to the shift of the points that they came from."""
     halfway = grid.like(np.moveaxis(shift, 0, -1))
-    points = grid.points(np.ones(grid.shape, bool))
+    points = grid.points()
     moves = halfway.data.reshape(-1, 3)
     for _ in range(2):
         moves = halfway.frames_at(points + moves / 2)

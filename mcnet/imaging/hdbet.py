@@ -9,14 +9,17 @@ from torch.nn import functional
 VOXEL_MM = 1.5
 
 
+def cpu_precision() -> torch.dtype:
+    """Where the CPU has it, bfloat16 is over twice as fast and moves one voxel in 10,000."""
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
 class HdBet:
     """A residual 3D U-Net with five levels."""
 
     def __init__(self, weights: Path) -> None:
         state = torch.load(weights, map_location="cpu", weights_only=True)
-        # Where the CPU has it, bfloat16 is over twice as fast and moves one voxel in 10,000.
-        has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
-        self.precision = torch.bfloat16 if has_bfloat16 else torch.float32
+        self.precision = cpu_precision()
         # Nearly half the weights are denormal, which makes a CPU some thirty times slower.
         self.weights = {name: value * (value.abs() > 1e-12) for name, value in state.items()}
 

@@ -63,6 +63,11 @@ class Image:
     def voxel_mm3(self) -> float:
         return float(abs(np.linalg.det(self.affine)))
 
+    @property
+    def volume_mm3(self) -> float:
+        """Of a mask, or of a map of each voxel's share."""
+        return float(self.data.sum(dtype=float)) * self.voxel_mm3
+
     @cached_property
     def gradient(self) -> list[np.ndarray]:
         """Change per voxel along each array axis."""
@@ -74,8 +79,9 @@ class Image:
     def frame(self, index: int) -> "Image":
         return self.like(np.ascontiguousarray(self.data[..., index]))
 
-    def points(self, where: np.ndarray) -> np.ndarray:
-        """Positions (n, 3) of the voxels that `where` marks, in the order of `data[where]`."""
+    def points(self, where: np.ndarray | None = None) -> np.ndarray:
+        """Positions (n, 3) of all voxels, or of those `where`, in the order of `data[where]`."""
+        where = np.ones(self.shape, bool) if where is None else where
         return apply_affine(self.affine, np.argwhere(where))
 
     def voxels(self, points: np.ndarray) -> np.ndarray:
@@ -138,6 +144,12 @@ class Image:
         corner = from_matvec(np.eye(3), [side.start for side in box])
         return Image(np.ascontiguousarray(self.data[box]), self.affine @ corner)
 
+    def padded(self, margin_mm: float) -> "Image":
+        """With a border of zeros."""
+        margins = np.ceil(margin_mm / self.spacing).astype(int)
+        data = np.pad(self.data, margins[:, None])
+        return Image(data, self.affine @ from_matvec(np.eye(3), -margins))
+
     def box_around(self, margin_mm: float) -> tuple[slice, ...]:
         """The slices that hold all non-zero voxels, with a margin."""
         (tight,) = ndimage.find_objects((self.data > 0).view(np.uint8))
@@ -178,6 +190,11 @@ class Image:
     def distance_outside(self) -> np.ndarray:
         """Millimetres from each voxel to the nearest non-zero one."""
         return ndimage.distance_transform_edt(self.data == 0, self.spacing)
+
+
+def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """A soft threshold: 0 up to `low`, 1 from `high`, and linear between."""
+    return ((values - low) / (high - low)).clip(0, 1)
 
 
 def largest_solid(mask: np.ndarray) -> np.ndarray:

@@ -1,21 +1,27 @@
-"""Registration of a brain to the template: an affine fit, then ANTs' SyN (Avants et al. 2008)."""
+"""Registration of a brain to the template: affine, ventricles, then ANTs' SyN (Avants et al. 2008).
+
+The target is an average brain in Colin27's shape: one person's folds would offer many false matches.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from nibabel.affines import apply_affine
 
 from mcnet.imaging import linear
 from mcnet.imaging.antspy import run_ants
-from mcnet.imaging.atlas import template_brain
+from mcnet.imaging.atlas import bundled
 from mcnet.imaging.image import Image
+from mcnet.imaging.intensity import fit_intensities
 from mcnet.imaging.transforms import Warp
+from mcnet.imaging.ventricles import widen_ventricles
 
-# Demons forces on matched histograms follow wide ventricles far better than mutual information.
+# Every step is taken: stopping early, at a step that varies, would set two rescans apart.
 SYN = (
-    "--dimensionality 3 --float 1 --random-seed 1 --use-histogram-matching 1 "
-    "--metric Demons[fixed.nii,moving.nii,1,0] --output syn "
-    "--transform SyN[0.38,5,0.5] --convergence [25x20x4,1e-7,8] "
+    "--dimensionality 3 --float 1 --random-seed 1 --output syn "
+    "--metric MeanSquares[fixed.nii,moving.nii,1,0] "
+    "--transform SyN[0.3,4,0.25] --convergence [20x16x4,0,100] "
     "--shrink-factors 4x2x1 --smoothing-sigmas 1x0.5x0vox"
 )
 
@@ -26,34 +32,37 @@ class Normalisation:
     to_template: Warp  # takes a point of the brain to the template
 
 
-def normalise(brain: Image, scaling: np.ndarray, warp_mm: float) -> Normalisation:
-    """`brain` is skull-stripped, in AC-PC space; `scaling` is a first fit of the template to it."""
-    template = template_brain().coarsened(warp_mm)
-    template = template.cropped(template.box_around(4))
-    brain = brain.cropped(brain.box_around(6))
-    affine = _fit_affine(template, brain.coarsened(warp_mm), scaling)
-    moving = brain.smoothed(np.sqrt(max(0, warp_mm**2 - brain.spacing[0] ** 2)) / 2)
-    forward, backward = _syn(template, moving.resampled(template, affine))
+def normalise(head: Image, mask: Image, scaling: np.ndarray, warp_mm: float) -> Normalisation:
+    """Register the brain of an AC-PC `head`; `scaling` is a first fit of the template to it."""
+    # On the standard scale fluid is as dark as the background, so the mask's edge does not pull.
+    intensities = fit_intensities(head, mask, partial(apply_affine, np.linalg.inv(scaling)))
+    brain = intensities.standardised().padded(6)
+    template = bundled("average_brain").coarsened(warp_mm)
+    affine = fit_affine(template, brain.coarsened(warp_mm), scaling)
+    widen, narrow = widen_ventricles(brain, affine)
 
-    points = template.points(np.ones(template.shape, bool))
-    to_brain = _as_warp(template, apply_affine(affine, forward(points)) - points)
-    grid = brain.thinned(max(1, round(warp_mm / brain.spacing[0])))
-    points = grid.points(np.ones(grid.shape, bool))
-    to_template = _as_warp(grid, backward(apply_affine(np.linalg.inv(affine), points)) - points)
-    return Normalisation(to_brain, to_template)
+    blurred = brain.smoothed(np.sqrt(max(0, warp_mm**2 - brain.spacing[0] ** 2)) / 2)
+    moving = blurred.at(apply_affine(affine, widen(template.points()))).reshape(template.shape)
+    # SyN would take a lesion for cortex or caudate, so it is shown the template in their place.
+    moving += bundled("zone_lesion_prone").resampled(template).data * (template.data - moving)
+    forward, backward = syn(template, template.like(moving))
+
+    grid, inverse = brain.thinned(max(1, round(warp_mm / brain.spacing[0]))), np.linalg.inv(affine)
+    return Normalisation(
+        Warp.sampled(lambda points: apply_affine(affine, widen(forward(points))), template),
+        Warp.sampled(lambda points: backward(narrow(apply_affine(inverse, points))), grid),
+    )
 
 
-def _as_warp(grid: Image, shifts: np.ndarray) -> Warp:
-    return Warp(grid.like(shifts.reshape(*grid.shape, 3).astype(np.float32)))
-
-
-def _fit_affine(template: Image, brain: Image, start: np.ndarray) -> np.ndarray:
+def fit_affine(template: Image, brain: Image, start: np.ndarray) -> np.ndarray:
+    """The affine transform from one standardised brain to another."""
     blurred = template.smoothed(2.5)
-    points = linear.scatter(blurred.like(blurred.data > 1), 15000)
+    points = linear.scatter(blurred.like(blurred.data > 0.01), 15000)
     target = linear.Target(points, blurred.at(points))
     return linear.register(brain.smoothed(2.5), target, start, affine=True).transform
 
 
-def _syn(template: Image, brain: Image) -> tuple[Warp, Warp]:
-    with run_ants("antsRegistration", SYN, fixed=template, moving=brain) as folder:
+def syn(template: Image, brain: Image, arguments: str = SYN) -> tuple[Warp, Warp]:
+    """The warp from the template to a brain on its grid, and the inverse."""
+    with run_ants("antsRegistration", arguments, fixed=template, moving=brain) as folder:
         return Warp.load(folder / "syn0Warp.nii.gz"), Warp.load(folder / "syn0InverseWarp.nii.gz")

@@ -6,6 +6,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 from nibabel.affines import apply_affine
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from mcnet.imaging.acpc import GRID_HIGH_MM, GRID_LOW_MM
@@ -16,7 +17,7 @@ from mcnet.imaging.image import IDENTITY, Image
 # The axis that each slice cuts, and where in AC-PC millimetres.
 CUTS = ((2, -12), (2, 10), (2, 38), (1, -20), (1, -55), (0, -24), (0, 4))
 MARGIN_MM = 12
-RED, BLUE = (255, 60, 60), (70, 200, 255)
+RED, BLUE, YELLOW = (255, 60, 60), (70, 200, 255), (255, 230, 0)
 PALETTE = np.random.default_rng(3).uniform(40, 255, (117, 3))
 
 
@@ -39,15 +40,17 @@ def slices(image: Image, transform: np.ndarray = IDENTITY, order: int = 1) -> np
     return values.reshape(points.shape[:2])
 
 
-def draw_anatomy(head: Image, anatomy: Anatomy, path: Path) -> None:
-    """Three rows: the brain mask's outline, grey matter, and the atlas."""
+def draw_anatomy(
+    head: Image, anatomy: Anatomy, lesions: Image, hippocampus: Image, path: Path
+) -> None:
+    """Three rows: outlines of the brain and hippocampi; grey matter and lesions; the atlas."""
     mask = slices(anatomy.mask, order=0) > 0
     plain = _greyscale(slices(head), mask)
-    grey = slices(anatomy.tissues.frame(GREY))[..., None]
+    outlines = _outlined(_outlined(plain, mask, RED), slices(hippocampus) > 0.5, BLUE)
+    grey = _tinted(plain, slices(anatomy.tissues.frame(GREY)), RED)
     labels = slices(anatomy.labels, order=0)
-    tint = 0.45 * (labels > 0)[..., None]
-    rows = [_outlined(plain, mask, RED), plain + 0.45 * grey * (RED - plain)]
-    _save([*rows, plain + tint * (PALETTE[labels] - plain)], path)
+    atlas = _tinted(plain, labels > 0, PALETTE[labels])
+    _save([outlines, _tinted(grey, slices(lesions), YELLOW), atlas], path)
 
 
 def draw_alignment(image: Image, transform: np.ndarray, anatomy: Anatomy, path: Path) -> None:
@@ -62,6 +65,10 @@ def _greyscale(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     near = ndimage.distance_transform_edt(~mask) < MARGIN_MM
     brightness = (235 * near * values / np.percentile(values[mask], 99.5)).clip(0, 255)
     return np.repeat(brightness[..., None], 3, axis=-1)
+
+
+def _tinted(pixels: np.ndarray, share: np.ndarray, colour: ArrayLike) -> np.ndarray:
+    return pixels + 0.45 * share[..., None] * (np.asarray(colour) - pixels)
 
 
 def _outlined(pixels: np.ndarray, region: np.ndarray, colour: tuple[int, int, int]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Linear transforms and warps, stored as ANTs and ITK store them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from mcnet.imaging.image import Image
 
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 FLIP = np.array([-1, -1, 1], np.float32)
+
+PointMap = Callable[[np.ndarray], np.ndarray]  # from points (n, 3) to points, in millimetres
 
 
 def save_linear(transform: np.ndarray, path: Path) -> None:
@@ -36,6 +39,13 @@ class Warp:
         image = Image.load(path)
         return cls(image.like(image.data[:, :, :, 0] * FLIP))
 
+    @classmethod
+    def sampled(cls, mapping: PointMap, grid: Image) -> "Warp":
+        """Any `mapping`, such as a chain of transforms, as one warp on `grid`."""
+        points = grid.points()
+        shifts = (mapping(points) - points).astype(np.float32)
+        return cls(grid.like(shifts.reshape(*grid.shape, 3)))
+
     def save(self, path: Path) -> None:
         # Rounding to 1/128 mm halves the compressed size.
         lps = ((self.field.data * FLIP * 128).round() / 128).astype(np.float32)
@@ -45,6 +55,10 @@ class Warp:
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return points + self.field.frames_at(points)
+
+    def after(self, first: "Warp") -> "Warp":
+        """`first` and then this warp, as one on the grid of `first`."""
+        return Warp.sampled(lambda points: self(first(points)), first.field)
 
     def jacobian(self) -> Image:
         """By what factor the warp changes the volume around each voxel."""

@@ -1,50 +1,81 @@
-"""The published HD-BET version 1 weights: from a folder, or downloaded once to the user's cache."""
+"""The networks' published weights: from a folder, or downloaded once to the user's cache."""
 
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 from mcnet.errors import InputError
 
-NAME = "0.model"
-URL = "https://zenodo.org/record/2540695/files/0.model?download=1"
-SHA256 = "6f75233753c4750672815e2b7a86db754995ae44b8f1cd77bccfc37becd2d83c"
+TIMEOUT_S = 10  # without any answer; behind a firewall, a run must not hang
 
 
-def cache_file() -> Path:
-    return platformdirs.user_cache_path("mcnet") / "hd-bet" / NAME
+@dataclass(frozen=True)
+class Weights:
+    network: str
+    file_name: str
+    url: str
+    sha256: str
+    other_remedy: str = ""
 
+    @property
+    def cache_file(self) -> Path:
+        return platformdirs.user_cache_path("mcnet") / self.network.lower() / self.file_name
 
-def find_weights(folder: str | None) -> Path:
-    """The checked file in `folder`; without a folder, the one in the cache."""
-    if folder is None:
-        return cache_file() if _is_published(cache_file()) else _download()
-    path = Path(folder) if Path(folder).is_file() else Path(folder) / NAME
-    if not _is_published(path):
+    def find(self, folder: str | None, download: bool = True) -> Path:
+        """The checked file in `folder`; without a folder, the one in the cache."""
+        if folder is None:
+            path = self.cache_file
+        elif Path(folder).is_file():  # the setting may name HD-BET's file itself
+            path = Path(folder) if self is HD_BET else Path(folder).with_name(self.file_name)
+        else:
+            path = Path(folder) / self.file_name
+        if self.is_in(path):
+            return path
+        if folder is None and download:
+            return self._download()
         cause = "is not the published file" if path.exists() else "does not exist"
-        raise InputError(f"The HD-BET weights file {path} {cause}. {_remedies()}")
-    return path
+        raise InputError(f"The {self.network} weights file {path} {cause}. {self._remedies()}")
+
+    def is_in(self, path: Path) -> bool:
+        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
+
+    def _download(self) -> Path:
+        import pooch  # slow to import, and needed once
+
+        path, downloader = self.cache_file, pooch.HTTPDownloader(timeout=TIMEOUT_S)
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            checksum = f"sha256:{self.sha256}"
+            return Path(
+                pooch.retrieve(self.url, checksum, path.name, path.parent, None, downloader)
+            )
+        except (OSError, ValueError) as error:
+            cause = "the checksum is wrong" if "SHA256" in str(error) else type(error).__name__
+            raise InputError(
+                f"The {self.network} weights could not be downloaded to {path} ({cause}). "
+                + self._remedies()
+            ) from None
+
+    def _remedies(self) -> str:
+        return (
+            f"Fetch {self.url}, save it as {self.file_name} in a folder, and add "
+            f"--config hd_bet_weights=FOLDER{self.other_remedy}."
+        )
 
 
-def _is_published(path: Path) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256
-
-
-def _download() -> Path:
-    import pooch  # slow to import, and needed once
-
-    try:
-        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", NAME, cache_file().parent))
-    except (OSError, ValueError) as error:
-        cause = "the checksum is wrong" if "SHA256" in str(error) else type(error).__name__
-        raise InputError(
-            f"The HD-BET weights could not be downloaded to {cache_file()} ({cause}). {_remedies()}"
-        ) from None
-
-
-def _remedies() -> str:
-    return (
-        f"Either fetch {URL}, save it as {NAME} in a folder, and add --config hd_bet_weights=FOLDER"
-        "; or add --config brain_extraction=deepbet, which needs no download."
-    )
+HD_BET = Weights(
+    "HD-BET",
+    "0.model",
+    "https://zenodo.org/record/2540695/files/0.model?download=1",
+    "6f75233753c4750672815e2b7a86db754995ae44b8f1cd77bccfc37becd2d83c",
+    "; or add --config brain_extraction=deepbet, which needs no download",
+)
+HIPPODEEP = Weights(
+    "hippodeep",
+    "hippodeep.pt",
+    "https://raw.githubusercontent.com/bthyreau/hippodeep_pytorch/"
+    "310305fe5a928b1da3e98e7c1384490881690593/torchparams/hippodeep.pt",
+    "38d9340ad960958618fd6235385a9a20f8d7c1840696e6180dac7598847e1846",
+)

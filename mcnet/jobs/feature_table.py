@@ -1,4 +1,4 @@
-"""mri.tsv or pet.tsv: a row for each scan that did not fail."""
+"""mri.tsv and volumes.tsv, or pet.tsv: a row for each scan that did not fail."""
 
 import json
 from pathlib import Path
@@ -7,10 +7,16 @@ import pandas as pd
 
 from mcnet import paths
 from mcnet.jobs.job import Job
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.regions import CEREBRAL_REGIONS, STANDARD_VOLUMES
 from mcnet.status import Status
 from mcnet.study.records import Study
 from mcnet.tables import write_table
+
+COLUMNS = {
+    "mri": ["icv_mm3", *CEREBRAL_REGIONS],
+    "volumes": STANDARD_VOLUMES,
+    "pet": CEREBRAL_REGIONS,
+}
 
 
 def run(job: Job) -> None:
@@ -21,10 +27,6 @@ def run(job: Job) -> None:
         for scan in Study.load(Path(paths.STUDY)).used(modality)
         if not Status.load(Path(scan.files.verdict)).failure
     ]
-    columns = [
-        "participant_id",
-        "session_id",
-        *["icv_mm3"] * (modality == "T1w"),
-        *CEREBRAL_REGIONS,
-    ]
-    write_table(pd.DataFrame(rows, columns=columns), job.outputs["table"])
+    for name, path in job.outputs.items():
+        columns = ["participant_id", "session_id", *COLUMNS[name]]
+        write_table(pd.DataFrame(rows, columns=columns), path)

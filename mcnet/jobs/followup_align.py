@@ -1,8 +1,10 @@
 """A follow-up T1 onto its baseline, and through N4 as the baseline went."""
 
+import numpy as np
+
 from mcnet.imaging.acpc import set_upright
 from mcnet.imaging.bias import correct_bias
-from mcnet.imaging.followup import match_baseline
+from mcnet.imaging.followup import match_baseline, scanner_drift
 from mcnet.imaging.image import Image
 from mcnet.jobs.job import Job
 from mcnet.jobs.t1_common import Geometry, open_head, store_geometry
@@ -11,9 +13,9 @@ from mcnet.status import at_least, at_most
 LIKENESS = at_least(
     "likeness", 0.75, 0.6, "it is unlike the baseline; check that both are the same person's"
 )
-# A scanner whose millimetres have changed would pass for atrophy everywhere.
-SKULL_CHANGE = at_most(
-    "icv_change_percent", 2, 6, "the skull's size is not the baseline's; check the voxel size"
+# Drift is taken out, but no scanner drifts by 2% along every axis.
+SIZE_CHANGE = at_most(
+    "icv_change_percent", 6, 15, "the head's size is not the baseline's; check both voxel sizes"
 )
 
 
@@ -21,10 +23,15 @@ def run(job: Job) -> None:
     job.require_anchor("baseline T1")
     scan, pose = open_head(job)
     baseline, mask = Image.load(job.inputs["baseline"]), Image.load(job.inputs["mask"])
-    match = match_baseline(scan, pose.rigid, baseline, mask)
-    job.status.judge(LIKENESS, match.likeness)
     geometry = Geometry.load(job.inputs["baseline_geometry"])
-    job.status.judge(SKULL_CHANGE, 100 * abs(pose.icv_mm3 / geometry.icv_mm3 - 1))
-    store_geometry(job, scan, match.rigid, geometry.scaling, geometry.icv_mm3)
-    head = set_upright(scan, match.rigid, baseline)
+    match = match_baseline(scan, pose.rigid, baseline, mask)
+    if pose.stripped or geometry.stripped:  # without a skull, drift looks like atrophy
+        drift = pose.scaling @ np.linalg.inv(geometry.scaling)
+    else:
+        drift = scanner_drift(scan, match.to_scan, Image.load(job.inputs["baseline_head"]), mask)
+        match = match_baseline(scan, match.to_scan @ drift, baseline, mask)
+    job.status.judge(LIKENESS, match.likeness)
+    job.status.judge(SIZE_CHANGE, 100 * abs(np.linalg.det(drift) - 1))
+    store_geometry(job, scan, match.to_scan, geometry.scaling, pose.stripped)
+    head = set_upright(scan, match.to_scan, baseline, pose.stripped)
     correct_bias(head, geometry.scaling).save(job.outputs["corrected"], step=0.5)

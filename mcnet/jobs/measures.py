@@ -1,13 +1,14 @@
-"""One scan's row of a feature table, as a small file."""
+"""One scan's row of the feature tables, as a small file."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 
-from mcnet.regions import CEREBRAL_REGIONS
 
-
-def save_measures(path: Path, regions: np.ndarray, **others: float) -> None:
-    values = others | dict(zip(CEREBRAL_REGIONS, regions.tolist(), strict=False))
+def save_measures(path: Path, values: dict[str, float]) -> None:
     path.write_text(json.dumps({name: None if np.isnan(v) else v for name, v in values.items()}))
+
+
+def load_measures(path: Path) -> dict[str, float]:
+    return {name: np.nan if v is None else v for name, v in json.loads(path.read_text()).items()}

@@ -50,4 +50,5 @@ def run(job: Job) -> None:
     job.status.record("least_coverage", uptake.coverage[cerebrum].min())
     job.status.judge(REFERENCE, uptake.reference_coverage)
     job.status.judge(REGIONS_IN_VIEW, np.isfinite(uptake.regions[cerebrum]).sum())
-    save_measures(job.outputs["measures"], uptake.regions)
+    suvr = dict(zip(CEREBRAL_REGIONS, uptake.regions[cerebrum].tolist(), strict=True))
+    save_measures(job.outputs["measures"], suvr)

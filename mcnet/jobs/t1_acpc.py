@@ -7,6 +7,6 @@ from mcnet.jobs.t1_common import open_head, store_geometry
 
 def run(job: Job) -> None:
     scan, pose = open_head(job)
-    store_geometry(job, scan, pose.rigid, pose.scaling, pose.icv_mm3)
-    head = set_upright(scan, pose.rigid, acpc_grid(job.settings["voxel_mm"]))
+    store_geometry(job, scan, pose.rigid, pose.scaling, pose.stripped)
+    head = set_upright(scan, pose.rigid, acpc_grid(job.settings["voxel_mm"]), pose.stripped)
     head.save(job.outputs["head"], step=0.5)

@@ -14,30 +14,36 @@ from mcnet.jobs.job import Job
 from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.status import Limits, at_least, at_most
 
-MIN_REGION_COVERAGE = 0.99
+MIN_COVERAGE = 0.99
 VOXEL = at_most("voxel_mm", 2.05, 4, "the slices are too thick for volumetry; use a 3D T1")
 HEAD_FIT = at_least(
     "head_fit",
     0.55,
     0.45,
-    "it does not look like a T1 of a whole head; check the scan and its header",
+    "it does not look like a T1 of a whole head or brain; check the scan and its header",
 )
-ICV = Limits("icv_ml", (1000, 2100), (750, 2600), "the skull's size is odd; check the voxel size")
+HEAD_SIZE = Limits(
+    "head_size_ml", (950, 2100), (750, 2600), "the head's size is odd; check the voxel size"
+)
 REGIONS_IN_VIEW = at_least(
     "regions_in_view", 90, 60, "the field of view cuts regions, which are n/a; check the export"
+)
+BRAIN_IN_VIEW = at_least(
+    "brain_in_view", MIN_COVERAGE, 0.6, "the field of view cuts the brain, whose totals are n/a"
 )
 
 
 @dataclass(frozen=True)
 class Geometry:
     scaling: np.ndarray  # from the template to AC-PC space
-    icv_mm3: float
+    stripped: bool  # whether the scan came without its skull
     in_view: np.ndarray  # whether each cerebral region was imaged whole
+    brain_in_view: float  # the share of the brain that was imaged
 
     @classmethod
     def load(cls, path: Path) -> "Geometry":
         stored = json.loads(path.read_text())
-        return cls(np.array(stored["scaling"]), stored["icv_mm3"], np.array(stored["in_view"]))
+        return cls(**stored | {name: np.array(stored[name]) for name in ("scaling", "in_view")})
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(vars(self), default=np.ndarray.tolist))
@@ -47,20 +53,22 @@ def open_head(job: Job) -> tuple[Image, acpc.HeadPose]:
     scan, warnings = read_t1(job.scan)
     job.status.warnings += warnings
     job.status.judge(VOXEL, scan.spacing.max())
-    coarse = scan.coarsened(acpc.SEARCH_MM)
-    fit = acpc.find_head(coarse)
+    fit, stripped = acpc.find_head(scan)
     job.status.judge(HEAD_FIT, fit.correlation)
-    pose = acpc.measure_head(coarse, fit.transform)
-    job.status.judge(ICV, pose.icv_mm3 / 1000)
+    job.status.record("skull_stripped", stripped)
+    pose = acpc.refine_pose(scan, fit.transform, stripped)
+    job.status.judge(HEAD_SIZE, pose.size_mm3 / 1000)
     return scan, pose
 
 
 def store_geometry(
-    job: Job, scan: Image, rigid: np.ndarray, scaling: np.ndarray, icv_mm3: float
+    job: Job, scan: Image, to_scan: np.ndarray, scaling: np.ndarray, stripped: bool
 ) -> None:
-    coverage = acpc.region_coverage(scan, rigid @ scaling)[: len(CEREBRAL_REGIONS)]
-    in_view = coverage >= MIN_REGION_COVERAGE
-    job.status.record("least_coverage", coverage.min())
+    regions, brain = acpc.coverage(scan, to_scan @ scaling, stripped)
+    regions = regions[: len(CEREBRAL_REGIONS)]
+    in_view = regions >= MIN_COVERAGE
+    job.status.record("least_coverage", regions.min())
     job.status.judge(REGIONS_IN_VIEW, in_view.sum())
-    save_linear(rigid, job.outputs["rigid"])
-    Geometry(scaling, icv_mm3, in_view).save(job.outputs["geometry"])
+    job.status.judge(BRAIN_IN_VIEW, brain)
+    save_linear(to_scan, job.outputs["rigid"])
+    Geometry(scaling, stripped, in_view, brain).save(job.outputs["geometry"])

@@ -19,13 +19,12 @@ def run(job: Job) -> None:
     head, mask = Image.load(job.inputs["corrected"]), Image.load(job.inputs["mask"])
     brain = head.like(head.data * mask.data)
     scaling = Geometry.load(job.inputs["geometry"]).scaling
-    warps = normalise(brain, scaling, job.settings["warp_mm"])
+    warps = normalise(head, mask, scaling, job.settings["warp_mm"])
     warps.to_brain.save(job.outputs["to_brain"])
     warps.to_template.save(job.outputs["to_template"])
 
     template = template_brain().thinned(2)
-    everywhere = template.points(np.ones(template.shape, bool))
-    warped = template.like(brain.at(warps.to_brain(everywhere)).reshape(template.shape))
+    warped = template.like(brain.at(warps.to_brain(template.points())).reshape(template.shape))
     warped.save(job.outputs["in_template"], step=0.5)
     inside = template.data > 0
     job.status.judge(TEMPLATE_FIT, np.corrcoef(template.data[inside], warped.data[inside])[0, 1])

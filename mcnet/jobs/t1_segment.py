@@ -1,7 +1,5 @@
 """Tissue segmentation."""
 
-import numpy as np
-
 from mcnet.imaging.atlas import CSF, GREY, WHITE
 from mcnet.imaging.image import Image
 from mcnet.imaging.tissue import segment
@@ -23,10 +21,10 @@ SHARES = {
 def run(job: Job) -> None:
     head, mask = Image.load(job.inputs["corrected"]), Image.load(job.inputs["mask"])
     found = segment(head, mask, Warp.load(job.inputs["to_template"]))
-    found.probabilities.save(job.outputs["tissues"], step=1 / 255)
+    for name in ("tissues", "ventricles", "lesions"):
+        getattr(found, name).save(job.outputs[name], step=1 / 255)
 
-    spread = np.sqrt(np.mean(found.spreads[[GREY, WHITE]] ** 2))
-    job.status.judge(CONTRAST, (found.means[WHITE] - found.means[GREY]) / spread)
-    shares = found.probabilities.data[mask.data > 0].mean(axis=0, dtype=float)
+    job.status.judge(CONTRAST, found.contrast)
+    shares = found.tissues.data[mask.data > 0].mean(axis=0, dtype=float)
     for tissue, limits in SHARES.items():
         job.status.judge(limits, shares[tissue])

@@ -1,27 +1,31 @@
-"""Skull stripping."""
+"""Skull stripping. A scan that came stripped keeps its own mask."""
 
-from mcnet.imaging.image import Image
+import numpy as np
+
+from mcnet.imaging.atlas import template_icv_mm3
+from mcnet.imaging.image import Image, largest_solid
 from mcnet.imaging.skullstrip import deepbet_mask, hdbet_mask, leak_mm3
-from mcnet.imaging.weights import find_weights
+from mcnet.imaging.weights import HD_BET
 from mcnet.jobs.job import Job
 from mcnet.jobs.t1_common import Geometry
 from mcnet.status import Limits, at_most
 
 MASK_SHARE = Limits(
-    "mask_to_icv", (0.75, 1.1), (0.6, 1.25), "the brain mask does not fit the skull; check the scan"
+    "mask_to_icv", (0.7, 1.1), (0.6, 1.25), "the brain mask does not fit the skull; check the scan"
 )
 LEAK = at_most("mask_leak_ml", 5, 40, "the brain mask leaks out of the skull; check the scan")
 
 
 def run(job: Job) -> None:
-    head = Image.load(job.inputs["corrected"])
-    if job.settings["method"] == "hd-bet":
-        mask = hdbet_mask(head, find_weights(job.context["weights"]))
+    head, geometry = Image.load(job.inputs["corrected"]), Geometry.load(job.inputs["geometry"])
+    if geometry.stripped:
+        mask = head.like(largest_solid(head.data > 0))
+    elif job.settings["method"] == "hd-bet":
+        mask = hdbet_mask(head, HD_BET.find(job.context["weights"]))
     else:
         mask = deepbet_mask(head)
     mask.save(job.outputs["mask"])
-    volume_mm3 = mask.data.sum() * mask.voxel_mm3
-    job.status.record("mask_ml", volume_mm3 / 1000)
-    geometry = Geometry.load(job.inputs["geometry"])
-    job.status.judge(MASK_SHARE, volume_mm3 / geometry.icv_mm3)
+    job.status.record("mask_ml", mask.volume_mm3 / 1000)
+    expected_mm3 = template_icv_mm3() * np.linalg.det(geometry.scaling)
+    job.status.judge(MASK_SHARE, mask.volume_mm3 / expected_mm3)
     job.status.judge(LEAK, leak_mm3(mask, geometry.scaling) / 1000)

@@ -14,6 +14,7 @@ from mcnet.learning.metrics import CROSS_VALIDATION, score_imputation, score_pre
 from mcnet.learning.rounds import pool
 from mcnet.learning.store import WEIGHTS, StoredModel
 from mcnet.learning.tasks import read_design, why_untrained
+from mcnet.method_version import measuring_method
 from mcnet.settings import load_settings
 from mcnet.tables import read_own_table, write_table
 
@@ -37,6 +38,7 @@ def run(job: Job) -> None:
         name=model,
         regions=design.inside.regions,
         divides_by_icv="icv_mm3" in people and bool(people["icv_mm3"].notna().any()),
+        measuring_method=measuring_method(provenance),
         settings=job.settings["stored"],
         provenance=provenance,
         calibrations=[

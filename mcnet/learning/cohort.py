@@ -18,12 +18,15 @@ KEY = ["participant_id", "session_id"]
 LABELS = {"sMCI": 0.0, "pMCI": 1.0}
 WITH_MCI = ("sMCI", "pMCI", "censored")
 TRAINABLE = ("CN", *WITH_MCI, "AD")
+NO_ICV = "no intracranial volume"
+# A few skull-stripped scans are left out; for more, everyone does without the division.
+MIN_SHARE_WITH_ICV = 0.8
 
 
 @dataclass(frozen=True)
 class Cohort:
     people: pd.DataFrame  # participant_id, group, label, followed_months, site, and more
-    mri: np.ndarray  # (people, visits, regions), over intracranial volume if that is given
+    mri: np.ndarray  # (people, visits, regions), all over intracranial volume, or none
     pet: np.ndarray  # (people, visits, regions)
     covariates: np.ndarray  # (people, covariates)
     changed: np.ndarray  # (people, visits): whether the diagnosis differs from the baseline's
@@ -58,9 +61,16 @@ def read_cohort(features: Path, settings: Settings) -> Cohort:
 
 
 def build_cohort(
-    mri: pd.DataFrame, pet: pd.DataFrame, clinical: pd.DataFrame, settings: Settings
+    mri: pd.DataFrame,
+    pet: pd.DataFrame,
+    clinical: pd.DataFrame,
+    settings: Settings,
+    divide_by_icv: bool | None = None,
 ) -> Cohort:
-    """Everyone in `clinical` gets a row. Their `group` says why, if they cannot be trained on."""
+    """Everyone in `clinical` gets a row. Their `group` says why, if they cannot be trained on.
+
+    Unless `divide_by_icv` says, volumes are divided if nearly every baseline has an `icv_mm3`.
+    """
     clinical = clinical.astype({"months": float, "diagnosis_months": float})
     clinical["diagnosis"] = clinical["diagnosis"].map(lambda word: STAGES.get(plain(str(word))))
     names = pd.Index(sorted(set(clinical["participant_id"])))
@@ -73,15 +83,22 @@ def build_cohort(
     shape = (len(names), len(settings.study.visit_months))
     regions = {"mri": _regions(mri), "pet": _regions(pet)}
     icv = _spread(mri.reindex(columns=[*KEY, "icv_mm3"]), mri_visits, ["icv_mm3"], names, shape)
-    volumes = _spread(mri, mri_visits, regions["mri"], names, shape) / np.nan_to_num(icv, nan=1)
+    volumes = _spread(mri, mri_visits, regions["mri"], names, shape)
+    scans, has_icv = np.isfinite(volumes).any(axis=2), np.isfinite(icv[:, 0, 0])
+    if divide_by_icv is None:
+        divide_by_icv = has_icv.sum() >= max(1, MIN_SHARE_WITH_ICV * scans[:, 0].sum())
+    if divide_by_icv:
+        volumes /= np.where(np.isnan(icv), icv[:, :1], icv)
     uptake = _spread(pet, visits, regions["pet"], names, shape)
 
     first = first.set_index("participant_id").reindex(names)
-    people = pd.DataFrame({"participant_id": names, "icv_mm3": icv[:, 0, 0]})
+    people = pd.DataFrame(
+        {"participant_id": names, "icv_mm3": icv[:, 0, 0] if divide_by_icv else np.nan}
+    )
     people["site"] = _sites(first, settings)
     people[["group", "followed_months"]] = _outcomes(clinical, first["diagnosis"], settings.study)
-    scans = np.isfinite(volumes).any(axis=2)
     people.loc[scans.sum(axis=1) < settings.mcnet.min_visits, "group"] = "too few visits"
+    people.loc[~has_icv & divide_by_icv, "group"] = NO_ICV
     people.loc[~scans[:, 0], "group"] = "no baseline MRI"
     people["has_pet"] = np.isfinite(uptake[:, 0]).any(axis=1)
     people["label"] = people["group"].map(LABELS)

@@ -13,7 +13,7 @@ from mcnet import paths
 from mcnet.errors import InputError
 from mcnet.learning.calibration import Calibration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
 
 
@@ -22,6 +22,7 @@ class StoredModel:
     name: str  # mcnet or bilstm
     regions: dict[str, list[str]]
     divides_by_icv: bool
+    measuring_method: int | None  # of its features; None if another tool made them
     settings: dict[str, Any]  # the sections that shaped it
     provenance: dict[str, Any]  # of its features: `Simulated`, and `Preprocessing` if it is known
     calibrations: list[Calibration]  # a round each
@@ -53,6 +54,8 @@ class StoredModel:
             described = json.loads((folder / DESCRIPTION).read_bytes())
             if (version := described.pop("format_version")) > FORMAT_VERSION:
                 raise InputError(f"{folder} has the newer format {version}. Upgrade mcnet.")
+            if version == 1:
+                described["measuring_method"] = 1
             calibrations = [Calibration(**each) for each in described.pop("calibrations")]
             states: list[dict[str, Tensor]] = [{} for _ in calibrations]
             for name, value in load_file(folder / WEIGHTS).items():

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mcnet.errors import InputError
-from mcnet.regions import ALL_REGIONS
+from mcnet.regions import ALL_REGIONS, STANDARD_VOLUMES
 from mcnet.series import REPETITION_TIME_LIMITS
 from mcnet.settings import Settings
 from mcnet.study import bids
@@ -75,11 +75,28 @@ def read_measures(study: Study, modality: Modality) -> pd.DataFrame:
         lines = [scan.sidecar["line"] for scan in scans]
         if modality == "T1w" and (icv := table.find(ICV)):
             volumes = table.numbers(icv)[lines]
-            for line in volumes.index[~(volumes > 0)][:1]:
-                raise table.fault(line, f"{icv} must be above zero. Fill it in, or drop the row.")
+            for line in volumes.index[volumes <= 0][:1]:
+                raise table.fault(line, f"{icv} must be above zero. Correct it, or write n/a.")
             columns["icv_mm3"] = volumes.to_numpy()
         columns |= {name: values[lines].to_numpy() for name, values in _regions(table).items()}
     return pd.DataFrame(columns)
+
+
+def read_volumes(study: Study) -> pd.DataFrame:
+    """The folder's standard volumes, if it has any, for the T1s that are used."""
+    key, path = ["participant_id", "session_id"], find_table(Path(study.root), "volumes")
+    table = read_table(path) if path else None
+    if table is None or not table.find(STANDARD_VOLUMES):
+        return pd.DataFrame(columns=[*key, *STANDARD_VOLUMES])
+    used = study.used("T1w")
+    rows, wanted = (
+        pd.DataFrame([(scan.participant, scan.session) for scan in scans], columns=key)
+        for scans in (_same_names(_rows(table, "T1w"), used), used)
+    )
+    for name in STANDARD_VOLUMES:
+        column = table.find([name])
+        rows[name] = table.numbers(column).to_numpy() if column else np.nan
+    return wanted.merge(rows)
 
 
 def read_series(study: Study) -> Iterator[tuple[Scan, pd.DataFrame]]:

@@ -11,6 +11,7 @@ rule followup_align:
     input:
         unpack(if_dicom("T1w")),
         baseline=of_baseline("corrected"),
+        baseline_head=of_baseline("head"),
         mask=of_baseline("mask"),
         baseline_geometry=of_baseline("geometry"),
         anchor_status=of_baseline("verdict"),
@@ -36,7 +37,10 @@ rule followup_change:
         baseline=of_baseline("corrected"),
         baseline_labels=of_baseline("labels"),
         baseline_tissues=of_baseline("tissues"),
-        baseline_geometry=of_baseline("geometry"),
+        baseline_ventricles=of_baseline("ventricles"),
+        baseline_hippocampus=of_baseline("hippocampus"),
+        baseline_measures=of_baseline("measures"),
+        to_template=of_baseline("to_template"),
         corrected=followup.corrected,
         geometry=followup.geometry,
         status=followup.status("followup_align"),
@@ -44,6 +48,8 @@ rule followup_change:
         change=followup.change,
         labels=followup.labels,
         tissues=followup.tissues,
+        lesions=followup.lesions,
+        hippocampus=followup.hippocampus,
         measures=followup.measures,
         picture=followup.picture,
         status=followup.verdict,
@@ -74,7 +80,8 @@ rule mri_table:
     input:
         plan.results("T1w", "measures", "verdict"),
     output:
-        table=paths.MRI,
+        mri=paths.MRI,
+        volumes=paths.VOLUMES,
     log:
         paths.log("mri_table"),
     params:

@@ -4,6 +4,7 @@
 rule import_features:
     output:
         mri=paths.MRI,
+        volumes=paths.VOLUMES,
         pet=paths.PET,
     log:
         paths.log("import_features"),

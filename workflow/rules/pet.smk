@@ -29,7 +29,7 @@ rule pet_table:
     input:
         plan.results("pet", "measures", "verdict"),
     output:
-        table=paths.PET,
+        pet=paths.PET,
     log:
         paths.log("pet_table"),
     params:

@@ -1,4 +1,4 @@
-"""A baseline T1, or any T1 that is processed on its own: six steps."""
+"""A baseline T1, or any T1 that is processed on its own: six steps, and the hippocampus."""
 
 t1 = paths.T1Files("{participant}", "{session}")
 
@@ -94,6 +94,8 @@ rule t1_segment:
         status=t1.status("t1_register"),
     output:
         tissues=t1.tissues,
+        ventricles=t1.ventricles,
+        lesions=t1.lesions,
         status=t1.status("t1_segment"),
     log:
         t1.log("t1_segment"),
@@ -107,13 +109,37 @@ rule t1_segment:
         JOB
 
 
+rule t1_hippocampus:
+    input:
+        corrected=t1.corrected,
+        tissues=t1.tissues,
+        geometry=t1.geometry,
+        status=t1.status("t1_segment"),
+    output:
+        hippocampus=t1.hippocampus,
+        status=t1.status("t1_hippocampus"),
+    log:
+        t1.log("t1_hippocampus"),
+    params:
+        **plan.params("t1_hippocampus", has_weights=plan.has_hippodeep),
+    resources:
+        **needs(megabytes=1000, minutes=1),
+    group:
+        "person"
+    shell:
+        JOB
+
+
 rule t1_volumes:
     input:
         corrected=t1.corrected,
         tissues=t1.tissues,
+        ventricles=t1.ventricles,
+        lesions=t1.lesions,
+        hippocampus=t1.hippocampus,
         to_template=t1.to_template,
         geometry=t1.geometry,
-        status=t1.status("t1_segment"),
+        status=t1.status("t1_hippocampus"),
     output:
         labels=t1.labels,
         measures=t1.measures,

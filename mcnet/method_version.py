@@ -1,0 +1,12 @@
+"""The version of the way scans are measured. Measures of two versions must never meet in a model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Raise this with any change that shifts the measures by more than their error on a rescan.
+MEASURING_METHOD = 2
+
+
+def measuring_method(provenance: Mapping[str, Any]) -> int | None:
+    """The version that made a feature folder; None if its measures came from another tool."""
+    return provenance.get("MeasuringMethod", 1 if "Preprocessing" in provenance else None)
