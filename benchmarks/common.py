@@ -31,13 +31,14 @@ class Bench:
         )
         if real_data:
             parser.add_argument("material", type=Path, help="the folder with data/ and tools/")
-            parser.add_argument("--weights", help="a folder with HD-BET's 0.model")
+            parser.add_argument("--weights", help="a folder with 0.model and hippodeep.pt")
         parser.add_argument("--cores", type=int, default=2)
         self.given = parser.parse_args()
         self.work, self.cores = self.given.work.resolve(), self.given.cores
         self.work.mkdir(parents=True, exist_ok=True)
         if real_data:
-            self.heads = self.given.material.resolve() / "data" / "open-heads"
+            self.data = self.given.material.resolve() / "data"
+            self.heads = self.data / "open-heads"
             self.tools = self.given.material.resolve() / "tools"
             sys.path.append(str(self.tools))
 
@@ -68,18 +69,18 @@ class Bench:
         self.mcnet(self.heads, self.work / "heads", target, "--config", "fmri.task=objects")
         return self.work / "heads"
 
-    def stock(self, scans: dict[str, Path]) -> None:
+    def stock(self, scans: dict[str, Path], stripped: bool = False) -> None:
         """The stock recipe into stock/NAME, a thread a scan, for those that are not done."""
-        recipe = [sys.executable, self.tools / "stock_recipe.py", "--threads", "1"]
-        left = {
-            n: s
-            for n, s in scans.items()
-            if not (self.work / "stock" / n / "timings.json").exists()
-        }
+        recipe = [self.tools / "stock_recipe.py", "--threads", "1"]
+        if stripped:
+            recipe = [Path(__file__).with_name("stock_stripped.py")]
+        commands = [
+            [sys.executable, *recipe, scan, self.work / "stock" / name]
+            for name, scan in scans.items()
+            if not (self.work / "stock" / name / "volumes.tsv").exists()
+        ]
         with ThreadPoolExecutor(self.cores) as threads:
-            list(
-                threads.map(timed, ([*recipe, s, self.work / "stock" / n] for n, s in left.items()))
-            )
+            list(threads.map(timed, commands))
 
     def stock_volumes(self, name: str) -> np.ndarray:
         return pd.read_csv(self.work / "stock" / name / "volumes.tsv", sep="\t")[
@@ -120,6 +121,12 @@ def logged_seconds(output: Path, logs: str) -> float:
 def volumes(output: Path) -> pd.DataFrame:
     table = read_own_table(output / "features" / "mri.tsv")
     return table.set_index(["participant_id", "session_id"])[["icv_mm3", *CEREBRAL_REGIONS]]
+
+
+def standard_volumes(output: Path) -> pd.DataFrame:
+    return read_own_table(output / "features" / "volumes.tsv").set_index(
+        ["participant_id", "session_id"]
+    )
 
 
 def show(title: str, rows: object) -> None:

@@ -17,7 +17,7 @@ SEARCHES = ((25, 120), (45, 120), (15, 90), (35, 150))  # tilt of the starts; de
 SEARCH_MM = 2
 CONVINCING_FIT = 0.55  # right fits correlate at 0.65 to 0.8, wrong ones at about 0.25
 MAX_STRIPPED_MM3 = 2.5e6  # above the largest brain; a small, defaced head can be below it
-SHAPE_TOLERANCE_MM = 10  # how far a brain's surface may be from the template's after an affine fit
+SHAPE_TOLERANCE_MM = 14  # how far a brain's surface may be from the template's after an affine fit
 
 
 @dataclass(frozen=True)

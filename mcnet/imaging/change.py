@@ -19,7 +19,7 @@ from mcnet.imaging.transforms import Warp
 LEVELS = ((4, 10, 4), (2, 5, 3), (1, 2.5, 2))
 STIFFNESS = 0.003  # cost of a squared strain, against squared differences; white matter is 1
 BENDING_MM = 2.5
-OUTLIER = 0.03  # a larger difference counts less, as does a vessel that is bright only once
+OUTLIER = 0.06  # a larger difference counts less, as does a vessel that is bright only once
 
 
 @dataclass(frozen=True)

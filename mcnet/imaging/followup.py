@@ -10,6 +10,7 @@ from mcnet.imaging.acpc import above_the_face
 from mcnet.imaging.image import Image
 
 SKULL_MM = (3, 12)  # from the brain mask
+SAME_PROTOCOL = (0.85, 0.95)  # between these correlations, two scans of a skull come to look alike
 
 
 @dataclass(frozen=True)
@@ -18,22 +19,24 @@ class Match:
     likeness: float  # correlation of the folds and ventricles, which are as personal as a face
 
 
-def match_baseline(scan: Image, start: np.ndarray, baseline: Image, mask: Image) -> Match:
-    """Refine `start` by a rigid change, against the bias-corrected baseline."""
+def match_baseline(
+    scan: Image, start: np.ndarray, baseline: Image, mask: Image, affine: bool = False
+) -> Match:
+    """Refine `start` by a rigid or an `affine` change, against the bias-corrected baseline."""
     box = mask.box_around(8)
     fixed, moving = baseline.cropped(box).coarsened(2), scan.coarsened(2)
     points = linear.scatter(mask.cropped(box), 20000)
-    rigid = start
+    to_scan = start
     for sigma_mm, some in ((4, points[::5]), (1, points)):
         brightness = fixed.smoothed(sigma_mm).at(some)
         # The square lets another scanner have another contrast.
         columns = np.column_stack([brightness, brightness**2 / brightness.mean()])
         target = linear.Target(some, linear.with_shading(columns, brightness, some))
-        rigid = linear.register(moving.smoothed(sigma_mm), target, rigid).transform
+        to_scan = linear.register(moving.smoothed(sigma_mm), target, to_scan, affine).transform
 
     before = _folds(fixed).at(points)
-    after = _folds(moving).at(apply_affine(rigid, points))
-    return Match(rigid, float(np.corrcoef(before, after)[0, 1]))
+    after = _folds(moving).at(apply_affine(to_scan, points))
+    return Match(to_scan, float(np.corrcoef(before, after)[0, 1]))
 
 
 def scanner_drift(scan: Image, rigid: np.ndarray, baseline: Image, mask: Image) -> np.ndarray:
@@ -51,8 +54,15 @@ def scanner_drift(scan: Image, rigid: np.ndarray, baseline: Image, mask: Image) 
     points = points[imaged & baseline.nonzero_nearby().at(points, order=0)]
     brightness = before.at(points)
     target = linear.Target(points, np.column_stack([brightness, brightness**2]))
-    affine = linear.register(after, target, rigid, affine=True).transform
-    return np.linalg.inv(linear.rigid_part(affine)) @ affine
+    fit = linear.register(after, target, rigid, affine=True)
+    stretch = np.linalg.inv(linear.rigid_part(fit.transform)) @ fit.transform
+    # Each protocol shifts fat by its own amount. Opposite walls cancel that, but the vault has
+    # no such partner: between protocols, the skull's width and length must speak for its height.
+    across = np.sqrt(stretch[0, 0] * stretch[1, 1])
+    stretch[2, 2] = across + np.interp(fit.correlation, SAME_PROTOCOL, (0, 1)) * (
+        stretch[2, 2] - across
+    )
+    return stretch
 
 
 def _folds(head: Image) -> Image:

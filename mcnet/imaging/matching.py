@@ -4,9 +4,9 @@ import numpy as np
 
 from mcnet.imaging.image import Image
 
-SAMPLE_MM = 3
-BIAS_SIGMA_MM = 12
-STEEP = 0.03  # change of intensity per millimetre, white matter being 1
+SAMPLE_MM = 2
+BIAS_SIGMA_MM = 5  # near the coil's elements, two real scans' shading differs on this scale
+STEEP = 0.06  # change of intensity per millimetre, white matter being 1
 CONTRAST_KNOTS = np.linspace(0, 1.25, 6)
 
 

@@ -25,8 +25,8 @@ def run(job: Job) -> None:
     baseline, mask = Image.load(job.inputs["baseline"]), Image.load(job.inputs["mask"])
     geometry = Geometry.load(job.inputs["baseline_geometry"])
     match = match_baseline(scan, pose.rigid, baseline, mask)
-    if pose.stripped or geometry.stripped:  # without a skull, drift looks like atrophy
-        drift = pose.scaling @ np.linalg.inv(geometry.scaling)
+    if pose.stripped or geometry.stripped:  # without a skull, drift looks like atrophy, and stays
+        drift = match_baseline(scan, match.to_scan, baseline, mask, affine=True).to_scan
     else:
         drift = scanner_drift(scan, match.to_scan, Image.load(job.inputs["baseline_head"]), mask)
         match = match_baseline(scan, match.to_scan @ drift, baseline, mask)
