@@ -4,7 +4,7 @@ input: null                 # scans or features, as in docs/inputs.md; unset run
 output: results             # everything is written here
 clinical: null              # the diagnosis table; unset reads BIDS sessions and participants files
 brain_extraction: hd-bet    # hd-bet, or deepbet, which needs no download
-hd_bet_weights: null        # a folder holding 0.model; unset downloads it once to the user's cache
+hd_bet_weights: null        # a folder with 0.model and hippodeep.pt; unset downloads them once
 device: auto                # for training: auto, cpu or cuda
 seed: 0                     # for splits, training and bootstrap; imaging draws nothing at random
 

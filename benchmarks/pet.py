@@ -25,7 +25,7 @@ from mcnet.imaging.picture import draw_alignment, draw_anatomy
 from mcnet.imaging.scan import RawScan, read_t1
 from mcnet.imaging.skullstrip import hdbet_mask
 from mcnet.imaging.tissue import segment
-from mcnet.imaging.weights import find_weights
+from mcnet.imaging.weights import HD_BET
 from mcnet.paths import T1Files
 from mcnet.regions import ALL_REGIONS
 
@@ -131,14 +131,16 @@ show("Seconds", [{"ants.registration": stock, "the whole PET job": ours, "share"
 # The workflow refuses this T1 for its 6 mm slices, so the steps are called one by one.
 real = bench.heads.parent / "pet"
 scan = read_t1(real / "cmtk_pat001_T1w.nii.gz")[0]
-coarse = scan.coarsened(acpc.SEARCH_MM)
-found = acpc.measure_head(coarse, acpc.find_head(coarse).transform)
-head = correct_bias(acpc.set_upright(scan, found.rigid, acpc.acpc_grid(2)), found.scaling)
-mask = hdbet_mask(head, find_weights(bench.given.weights))
-warp = normalise(head.like(head.data * mask.data), found.scaling, 4).to_template
-anatomy = Anatomy.from_template(segment(head, mask, warp).probabilities, warp)
+pose = acpc.refine_pose(scan, acpc.find_head(scan)[0].transform, stripped=False)
+upright = acpc.set_upright(scan, pose.rigid, acpc.acpc_grid(2), stripped=False)
+head = correct_bias(upright, pose.scaling)
+mask = hdbet_mask(head, HD_BET.find(bench.given.weights))
+warp = normalise(head, mask, pose.scaling, 4).to_template
+found = segment(head, mask, warp)
+anatomy = Anatomy.from_template(found.tissues, warp)
 image = RawScan(real / "cmtk_pat001_pet.nii.gz").frame(0)
 fit = coregister(image, anatomy, FDG_CONTRAST, 2.5)
-draw_anatomy(head, anatomy, bench.work / "real-t1.webp")
+no_hippocampus = head.like(np.zeros_like(head.data))
+draw_anatomy(head, anatomy, found.lesions, no_hippocampus, bench.work / "real-t1.webp")
 draw_alignment(image, fit.transform, anatomy, bench.work / "real-pet.webp")
 show("The real pair; see real-t1.webp and real-pet.webp", {"t1_fit": fit.correlation})

@@ -51,14 +51,6 @@ class RealHead:
         moved = fluid + rest + shrunk(excess * solid)
         return self.nifti(np.where(solid + new + gap > 1e-4, moved, data))
 
-    def with_eroded_hippocampus(self, loss: float) -> nib.Nifti1Image:
-        """Nothing moves: the hippocampus's outermost voxels turn to fluid."""
-        share, fluid = self._hippocampus()
-        solid = share > 0.5
-        depth = ndimage.gaussian_filter(solid.astype(np.float32), 1.5)
-        lost = solid & (depth <= np.quantile(depth[solid], loss))
-        return self.nifti(np.where(lost, fluid, self.image.data))
-
     def with_atrophied_hippocampus(self, loss: float) -> nib.Nifti1Image:
         """The hippocampus shrinks evenly, other tissue keeps its volume, and fluid makes it up."""
         share, _ = self._hippocampus()

@@ -17,10 +17,12 @@ bench = Bench(__doc__)
 heads = bench.open_heads("report")
 real = read_own_table(heads / paths.QC).query("modality == 'T1w'")
 files = paths.T1Files("sub-forrest", "ses-01")
-head = Image.load(heads / files.corrected)
+head, lesions, hippocampus = (
+    Image.load(heads / name) for name in (files.corrected, files.lesions, files.hippocampus)
+)
 anatomy = Anatomy.load(heads / files.labels, heads / files.tissues)
 start = time.perf_counter()
-draw_anatomy(head, anatomy, bench.work / "picture.webp")
+draw_anatomy(head, anatomy, lesions, hippocampus, bench.work / "picture.webp")
 row = {
     "pictures": (time.perf_counter() - start) * len(list(heads.glob("qc/pictures/*"))),
     "report": logged_seconds(heads, "report.log"),

@@ -23,7 +23,7 @@ from mcnet.paths import T1Files
 
 bench = Bench(__doc__)
 output, template = bench.open_heads(), template_brain()
-names = sorted(path.name.removeprefix("sub-") for path in bench.heads.glob("sub-*"))
+names = (*FINE_HEADS, "IXI175")  # the last has the widest ventricles
 bench.stock({name: bench.t1(name) for name in names})
 
 rows, inside = [], template.data > 0
@@ -58,7 +58,8 @@ for seed in (1, 2):
     brain = grid.like(
         (brain + (brain > 0) * rng.normal(0, 3, brain.shape)).reshape(grid.shape).astype("f4")
     )
-    ours = bundled("aal").at(normalise(brain, np.eye(4), 2).to_template(points), order=0)
+    warps = normalise(brain, brain.like(brain.data > 0), np.eye(4), 2)
+    ours = bundled("aal").at(warps.to_template(points), order=0)
     with tempfile.TemporaryDirectory() as scratch:
         images = [ants.from_nibabel_nifti(image.nifti()) for image in (template, brain)]
         fit = ants.registration(*images, "SyN", outprefix=f"{scratch}/syn")

@@ -1,8 +1,10 @@
-"""Rescan error against the stock recipe's, and how planted changes are read."""
+"""How changes are read that were planted in real heads, along with a simulated rescan."""
 
 import numpy as np
-from common import FINE_HEADS, Bench, show, volumes
+from common import FINE_HEADS, Bench, show, standard_volumes, volumes
 from planted import RealHead
+
+from mcnet.regions import HIPPOCAMPI
 
 bench = Bench(__doc__)
 from rescan import rescan
@@ -16,7 +18,6 @@ for head in FINE_HEADS:
     wide, truth[head] = real.with_wide_ventricles(0.3)
     planted = {
         "hippocampus scaled 10%": real.with_small_hippocampus(0.1),
-        "hippocampus eroded 10%": real.with_eroded_hippocampus(0.1),
         "hippocampus atrophied 10%": real.with_atrophied_hippocampus(0.1),
         "ventricles 30% larger": wide,
         "other contrast": real.with_other_contrast(),
@@ -30,23 +31,23 @@ listed = [(h, months, path) for h in scans for months, path in enumerate(scans[h
 for head in FINE_HEADS:
     listed += [(f"{head}swapped", 0, scans[head]["smooth 5% loss"])]
     listed += [(f"{head}swapped", 1, scans[head]["baseline"])]
-bench.mcnet(bench.dataset("precision", listed), bench.work / "precision", "features")
-bench.stock({f"{head}_{n}": bench.rescan(head, str(n), n) for head in FINE_HEADS for n in (1, 2)})
+output = bench.work / "precision"
+bench.mcnet(bench.dataset("precision", listed), output, "features")
 
 
 def row(head: str, case: str, ratio: np.ndarray) -> dict:
     change = 100 * (ratio - 1)
-    figures = {"median": np.median(np.abs(change)), "mean": change.mean()}
-    return {"case": case, "head": head, **figures, "left": change[36], "right": change[37]}
+    figures = {"median": np.median(np.abs(change[:90])), "mean": change[:90].mean()}
+    figures |= {"AAL left": change[36], "AAL right": change[37]}
+    return {"case": case, "head": head, **figures, "left": change[90], "right": change[91]}
 
 
-table, rows = volumes(bench.work / "precision"), []
+table, rows = volumes(output).join(standard_volumes(output)[HIPPOCAMPI]), []
 for head in FINE_HEADS:
-    stock = bench.stock_volumes(f"{head}_2") / bench.stock_volumes(f"{head}_1")
-    rows.append(row(head, "rescan, stock", stock))
     first, *later = table.loc[f"sub-{head}"].to_numpy()[:, 1:]
     for case, found in zip(list(scans[head])[1:], later, strict=True):
-        rows.append(row(head, case, found / first / (truth[head] if "ventricles" in case else 1)))
+        expected = np.append(truth[head], [1, 1]) if "ventricles" in case else 1
+        rows.append(row(head, case, found / first / expected))
     before, after = table.loc[f"sub-{head}swapped"].to_numpy()[:, 1:]
     rows.append(row(head, "smooth 5% loss, swapped and inverted", before / after))
 show(

@@ -1,4 +1,4 @@
-"""The version of the way scans are measured. Measures of two versions must never meet in a model."""
+"""The version of the way scans are measured. Measures of two versions never meet in a model."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -13,7 +13,8 @@ from mcnet.imaging.image import IDENTITY, Image, largest_solid
 # Room for the largest brains, and whole multiples of 16 voxels at HD-BET's 1.5 mm.
 GRID_LOW_MM, GRID_HIGH_MM = (-84, -124, -76), (84, 92, 92)
 TYPICAL_SIZE = np.diag([0.94, 0.96, 0.88, 1])  # MNI space is larger than most heads
-SEARCHES = ((25, 120), (45, 120), (15, 90), (35, 150))  # tilt of the starts; depth of the head
+# The tilt of the starts in degrees, the head's depth in mm, and its size against the typical one.
+SEARCHES = ((25, 120, 1), (25, 105, 0.88), (45, 120, 1), (15, 90, 1), (35, 150, 1))
 SEARCH_MM = 2
 CONVINCING_FIT = 0.55  # right fits correlate at 0.65 to 0.8, wrong ones at about 0.25
 MAX_STRIPPED_MM3 = 2.5e6  # above the largest brain; a small, defaced head can be below it
@@ -54,10 +55,11 @@ def _search(scan: Image, stripped: bool) -> linear.Fit:
     coarse, rough = head.detail(6), _template_target(template.detail(6), -30, 25, 2000)
     medium, whole = head.detail(3), _template_target(template.detail(3), -30, 10, 8000)
     fits: list[linear.Fit] = []
-    for angle, depth_mm in SEARCHES:
-        centre = apply_affine(TYPICAL_SIZE, linear.head_centre(template, depth_mm / 0.9))
+    for angle, depth_mm, factor in SEARCHES:
+        size = TYPICAL_SIZE @ np.diag([factor, factor, factor, 1])
+        centre = apply_affine(size, linear.head_centre(template, depth_mm / 0.9 / factor))
         starts = linear.tilted_starts(centre, linear.head_centre(head, depth_mm), angle)
-        for fit in linear.search(coarse, rough, [s @ TYPICAL_SIZE for s in starts], keep=3):
+        for fit in linear.search(coarse, rough, [start @ size for start in starts], keep=3):
             fits.append(linear.register(medium, whole, fit.transform, affine=True))
         best = max(fits, key=lambda fit: fit.score)
         if best.score > CONVINCING_FIT:

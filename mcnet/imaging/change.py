@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse.linalg import LinearOperator, cg
 
-from mcnet.imaging.image import Image
+from mcnet.imaging.image import Image, largest_solid
 from mcnet.imaging.matching import match_intensities
 from mcnet.imaging.transforms import Warp
 
@@ -75,7 +75,7 @@ def measure_change(baseline: Image, followup: Image, mask: Image) -> Change:
     box = mask.box_around(4)
     before, after = (image.cropped(box) for image in (baseline, followup))
     # The edge that skull stripping or defacing has cut is no anatomy, and differs between visits.
-    seen = before.nonzero_nearby().data & after.nonzero_nearby().data
+    seen = largest_solid(before.data > 0) & largest_solid(after.data > 0)
     mask = before.like((mask.data[box] > 0) & ndimage.binary_erosion(seen, border_value=1))
     before, after = (_continued(image, seen) for image in (before, after))
     before, after = (i.like(i.data / np.percentile(i.data[mask.data], 85)) for i in (before, after))

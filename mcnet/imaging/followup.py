@@ -39,22 +39,22 @@ def match_baseline(
     return Match(to_scan, float(np.corrcoef(before, after)[0, 1]))
 
 
-def scanner_drift(scan: Image, rigid: np.ndarray, baseline: Image, mask: Image) -> np.ndarray:
+def scanner_drift(scan: Image, start: np.ndarray, baseline: Image, mask: Image) -> np.ndarray:
     """The stretch of the baseline's space under which its skull fits that of `scan`.
 
     An adult's skull keeps its size, so what seems to have changed is the scanner's millimetres.
-    `baseline` is the upright head before bias correction, and `rigid` leads from it to `scan`.
+    `baseline` is the upright head before bias correction, and `start` leads from it to `scan`.
     """
     coarse = mask.thinned(max(1, round(2 / mask.spacing[0])))
     distance = coarse.distance_outside()
     points = linear.scatter(coarse.like((distance > SKULL_MM[0]) & (distance < SKULL_MM[1])), 30000)
     points = points[above_the_face(points)]
     before, after = (_folds(head.coarsened(2)) for head in (baseline, scan))
-    imaged = scan.nonzero_nearby().at(apply_affine(rigid, points), order=0)
+    imaged = scan.nonzero_nearby().at(apply_affine(start, points), order=0)
     points = points[imaged & baseline.nonzero_nearby().at(points, order=0)]
     brightness = before.at(points)
     target = linear.Target(points, np.column_stack([brightness, brightness**2]))
-    fit = linear.register(after, target, rigid, affine=True)
+    fit = linear.register(after, target, start, affine=True)
     stretch = np.linalg.inv(linear.rigid_part(fit.transform)) @ fit.transform
     # Each protocol shifts fat by its own amount. Opposite walls cancel that, but the vault has
     # no such partner: between protocols, the skull's width and length must speak for its height.

@@ -1,4 +1,4 @@
-"""Hippodeep's hippocampus network (Thyreau et al. 2018), as functions over its published weights."""
+"""Hippodeep's hippocampus network (Thyreau et al. 2018), run from its published weights."""
 
 from pathlib import Path
 

@@ -5,8 +5,6 @@ person has none for a centimetre around, brain has been destroyed. Wide ventricl
 in the deep white matter are no such case: the tissue model takes care of them.
 """
 
-import numpy as np
-
 from mcnet.imaging.atlas import WHITE, bundled
 from mcnet.imaging.image import Image
 from mcnet.imaging.transforms import PointMap

@@ -1,6 +1,6 @@
 """Registration of a brain to the template: affine, ventricles, then ANTs' SyN (Avants et al. 2008).
 
-The target is an average brain in Colin27's shape: one person's folds would offer many false matches.
+The target is an average brain in Colin27's shape: one person's folds offer many false matches.
 """
 
 from dataclasses import dataclass

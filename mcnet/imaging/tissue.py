@@ -1,8 +1,8 @@
 """Fluid, grey matter, white matter and its lesions, as shares of each voxel.
 
-Atropos (Avants et al. 2011) finds the tissues' intensities. A voxel between two of them is a mixture
-of the two. One that looks grey where no grey matter lies is a mixture of fluid and white matter if it
-lines a ventricle, and else a lesion.
+Atropos (Avants et al. 2011) finds the tissues' intensities. A voxel between two of them is a
+mixture of the two. One that looks grey where no grey matter lies is a mixture of fluid and white
+matter if it lines a ventricle, and else a lesion.
 """
 
 from dataclasses import dataclass, replace

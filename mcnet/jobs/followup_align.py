@@ -6,6 +6,7 @@ from mcnet.imaging.acpc import set_upright
 from mcnet.imaging.bias import correct_bias
 from mcnet.imaging.followup import match_baseline, scanner_drift
 from mcnet.imaging.image import Image
+from mcnet.imaging.linear import rigid_part
 from mcnet.jobs.job import Job
 from mcnet.jobs.t1_common import Geometry, open_head, store_geometry
 from mcnet.status import at_least, at_most
@@ -24,14 +25,15 @@ def run(job: Job) -> None:
     scan, pose = open_head(job)
     baseline, mask = Image.load(job.inputs["baseline"]), Image.load(job.inputs["mask"])
     geometry = Geometry.load(job.inputs["baseline_geometry"])
-    match = match_baseline(scan, pose.rigid, baseline, mask)
-    if pose.stripped or geometry.stripped:  # without a skull, drift looks like atrophy, and stays
-        drift = match_baseline(scan, match.to_scan, baseline, mask, affine=True).to_scan
-    else:
-        drift = scanner_drift(scan, match.to_scan, Image.load(job.inputs["baseline_head"]), mask)
-        match = match_baseline(scan, match.to_scan @ drift, baseline, mask)
-    job.status.judge(LIKENESS, match.likeness)
-    job.status.judge(SIZE_CHANGE, 100 * abs(np.linalg.det(drift) - 1))
+    stretched = match_baseline(scan, pose.rigid, baseline, mask, affine=True)
+    job.status.judge(LIKENESS, stretched.likeness)
+    start, size = rigid_part(stretched.to_scan), np.linalg.det(stretched.to_scan)
+    if not (pose.stripped or geometry.stripped):  # without a skull, drift looks like atrophy
+        baseline_head = Image.load(job.inputs["baseline_head"])
+        drift = scanner_drift(scan, stretched.to_scan, baseline_head, mask)
+        start, size = start @ drift, np.linalg.det(drift)
+    job.status.judge(SIZE_CHANGE, 100 * abs(size - 1))
+    match = match_baseline(scan, start, baseline, mask)
     store_geometry(job, scan, match.to_scan, geometry.scaling, pose.stripped)
     head = set_upright(scan, match.to_scan, baseline, pose.stripped)
     correct_bias(head, geometry.scaling).save(job.outputs["corrected"], step=0.5)

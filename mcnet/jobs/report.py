@@ -40,6 +40,7 @@ def run(job: Job) -> None:
         regions=learned.top_regions(results),
         connectivity=learned.connectivity_over_time(results, job.settings["dfc"]["stride_s"]),
         used=set(scans["modality"][scans["status"] != "failed"]),
+        divided_by_icv="icv_mm3" in people and people["icv_mm3"].notna().any(),
         provenance=results.provenance,
         versions=job.settings["versions"],
         settings=sections["mcnet"] | sections["bilstm"] | {"dfc": job.settings["dfc"]},

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from mcnet.learning.cohort import KEY, build_cohort
+from mcnet.learning.cohort import KEY, NO_ICV, build_cohort
 from mcnet.settings import load_settings
 
 
@@ -29,6 +30,18 @@ def test_no_scan_stands_in_for_a_failed_baseline(settings):
     cohort = cohort_of(settings, [(0, "MCI"), (2, "MCI"), (36, "MCI")], mri=[2, 36])
     assert cohort.people["group"].item() == "no baseline MRI"
     assert not cohort.usable.any()
+
+
+@pytest.mark.parametrize("stripped", [0, 1, 2, 3, 9, 10])
+def test_divided_and_undivided_volumes_never_meet(settings, stripped):
+    clinical = pd.DataFrame({"participant_id": list("abcdefghij"), "session_id": "0", "months": 0})
+    clinical = clinical.assign(diagnosis="CN", diagnosis_months=0, has_t1w=True)
+    mri = clinical[KEY].assign(icv_mm3=[np.nan] * stripped + [10.0] * (10 - stripped), x=50.0)
+    cohort = build_cohort(mri, clinical[KEY][:0], clinical, settings)
+    is_divided = stripped <= 2
+    assert set(cohort.mri[cohort.usable, 0, 0]) == {5 if is_divided else 50}
+    assert (cohort.people["group"] == NO_ICV).sum() == stripped * is_divided
+    assert cohort.people["icv_mm3"].notna().any() == is_divided
 
 
 def test_an_outside_site_is_known_in_any_letter_case():

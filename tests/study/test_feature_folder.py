@@ -6,7 +6,7 @@ from mcnet.errors import InputError
 from mcnet.features import clinical_table, import_series
 from mcnet.series import save_series
 from mcnet.settings import load_settings
-from mcnet.study.feature_folder import read_measures
+from mcnet.study.feature_folder import read_measures, read_volumes
 from mcnet.study.load import load_study
 from mcnet.tables import read_own_table
 
@@ -22,6 +22,15 @@ def test_remarks_totals_and_the_order_of_columns_change_nothing(tmp_path, settin
     assert list(table) == ["Hippocampus_L", "Precuneus_L"]
     assert table.T.to_dict("list") == {"sub-01": [3.5, 9.5], "sub-02": [4, 8]}
     assert list(clinical_table(study)["age"].dropna()) == ["71.5", "80"]
+
+
+def test_standard_volumes_follow_the_scans_that_are_used(tmp_path):
+    (tmp_path / "mri.csv").write_text("id,visit,icv_mm3,a\n01,M000,n/a,3\n01,M012,n/a,2\n")
+    (tmp_path / "volumes.csv").write_text("id;visit;Grey_mm3\n01;M012;6,5\n01;M000;7,5\n")
+    study = load_study(tmp_path, load_settings({"study": {"baseline_only": True}}))
+    (row,) = read_volumes(study).itertuples()
+    assert (row.session_id, row.grey_mm3) == ("ses-M000", 7.5)
+    assert np.isnan(row.icv_mm3)
 
 
 def test_a_table_without_rows_is_refused(tmp_path, settings):

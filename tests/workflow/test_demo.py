@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS
+from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS, HIPPOCAMPI
 from mcnet.tables import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
@@ -51,6 +51,15 @@ def test_the_files_are_those_of_the_checked_in_list(demo):
         if path.is_file() and not re.match(r"\.|logs|sourcedata", str(path.relative_to(demo)))
     }
     assert sorted(names) == Path(__file__).with_name("demo_files.txt").read_text().split()
+
+
+def test_without_weights_only_the_hippocampi_are_missing_and_one_line_says_why(demo, snakemake):
+    volumes = read_own_table(demo / "features/volumes.tsv")
+    assert list(volumes.columns[volumes.isna().any()]) == HIPPOCAMPI
+    assert volumes[HIPPOCAMPI].isna().all(axis=None)
+    said = snakemake(demo, "--forcerun", "report")
+    (line,) = (line for line in said.splitlines() if "hippodeep" in line)
+    assert "n/a" in line and "hd_bet_weights=" in line
 
 
 def test_the_fmri_features(demo):

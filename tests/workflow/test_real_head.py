@@ -13,11 +13,11 @@ FILES = T1Files("sub-forrest", "ses-01")
 
 
 @pytest.fixture(scope="module")
-def output(tmp_path_factory, real_data, hd_bet_folder, mcnet):
+def output(tmp_path_factory, real_data, weights_folder, mcnet):
     folder = tmp_path_factory.mktemp("real")
     (folder / "in").mkdir()
     (folder / "in" / "sub-forrest").symlink_to(real_data / "open-heads" / "sub-forrest")
-    settings = [f"hd_bet_weights={hd_bet_folder}", "fmri={task: objects}"]
+    settings = [f"hd_bet_weights={weights_folder}", "fmri={task: objects}"]
     mcnet("run", "in", "out", "--cores", "1", "--config", *settings, cwd=folder)
     return folder / "out"
 
@@ -27,6 +27,15 @@ def test_volumes_are_those_of_a_brain(output):
     for region, low, high in (("Hippocampus", 4, 8), ("Putamen", 3.5, 8), ("Thalamus", 4, 9)):
         assert low < row[f"{region}_L"] / 1000 < high
         assert row[f"{region}_L"] == pytest.approx(row[f"{region}_R"], rel=0.2)
+
+
+def test_the_standard_volumes_are_those_of_a_young_adult(output):
+    (row,) = read_own_table(output / "features/volumes.tsv").itertuples()
+    assert row.brain_mm3 == pytest.approx(row.grey_mm3 + row.white_mm3)
+    assert 0.75 < row.brain_mm3 / row.icv_mm3 < 0.9
+    assert 5 < row.ventricles_mm3 / 1000 < 35
+    assert 3000 < row.hippocampus_left_mm3 < 5000
+    assert row.hippocampus_left_mm3 == pytest.approx(row.hippocampus_right_mm3, rel=0.1)
 
 
 def test_the_mask_matches_the_reference_implementation(output):

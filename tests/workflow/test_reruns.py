@@ -9,11 +9,13 @@ from collections import Counter
 
 import pytest
 
+from mcnet import paths
 from mcnet.paths import PIPELINE
 
 pytestmark = pytest.mark.xdist_group("demo")
 
-T1 = ["t1_acpc", "t1_n4", "t1_skullstrip", "t1_register", "t1_segment", "t1_volumes"]
+T1 = ["t1_acpc", "t1_n4", "t1_skullstrip", "t1_register", "t1_segment"]
+T1 += ["t1_hippocampus", "t1_volumes"]
 FOLLOWUP = ["followup_align", "followup_change"]
 MCNET = ["mcnet_round"] * 3 + ["mcnet_model"]
 BILSTM = ["bilstm_round"] * 3 + ["bilstm_model"]
@@ -109,6 +111,15 @@ def test_another_skull_stripper_keeps_the_steps_before_it(planned):
     assert jobs["t1_acpc"] == jobs["t1_n4"] == jobs["bold_motion"] == 0
 
 
+def test_weights_that_come_later_redo_only_the_last_steps(demo, planned, weights_folder):
+    try:
+        jobs = planned({"hd_bet_weights": str(weights_folder)})
+    finally:
+        (demo / paths.HIPPODEEP).unlink()
+    assert jobs["t1_hippocampus"] == jobs["t1_volumes"] == 10
+    assert jobs["t1_skullstrip"] == jobs["t1_segment"] == 0
+
+
 def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, tmp_path):
     checkout = tmp_path / "checkout"
     for name in ("mcnet", "workflow", "envs", "profiles"):
@@ -120,6 +131,6 @@ def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, tmp_path):
     assert planned(checkout=checkout) == Counter()
 
     module.write_text(module.read_text() + "PRIOR_WEIGHT = 0.4\n")
-    scans = {"t1_segment": 10, "t1_volumes": 10, "pet_uptake": 15, "bold_signals": 8}
+    scans = dict.fromkeys(T1[-3:], 10) | {"pet_uptake": 15, "bold_signals": 8}
     tables = Counter(["mri_table", "pet_table", "qc_table", *SERIES, *MCNET])
     assert planned(checkout=checkout) == tables + Counter(scans | dict.fromkeys(FOLLOWUP, 20))
