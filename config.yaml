@@ -31,6 +31,7 @@ pet:
   grey_matter_only: true    # weight each region's voxels by their share of grey matter
   smooth_to_fwhm_mm: null   # a common resolution, such as ADNI's 8; unset leaves scans as they are
   scanner_fwhm_mm: 5.0      # the resolution that scans are taken to have before that smoothing
+  level: null               # of ADNI's processing, raw to 8mm; unset takes the one most people have
 
 fmri:
   task: rest                # the BIDS task label of the runs to use

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mcnet.errors import ScanError
 from mcnet.features import clinical_table
-from mcnet.imaging.scan import RawScan
+from mcnet.foresight import foresee_failures
 from mcnet.learning.cohort import KEY, build_cohort
 from mcnet.report.study import people_by_group, scans_by_visit
 from mcnet.settings import Settings
@@ -26,8 +25,7 @@ def check_study(source: Path, settings: Settings) -> str:
         feature_folder.read_measures(study, "pet")  # for its faults
         mri = feature_folder.read_measures(study, "T1w")
     else:
-        for scan in study.scans:
-            scan.left_out = scan.left_out or _fault_of_header(scan)
+        foresee_failures(study, settings)
         mri = _listed(study.used("T1w"))[KEY].assign(any_region=1.0)
     used, clinical = [scan for scan in study.scans if not scan.left_out], clinical_table(study)
     people = build_cohort(mri, mri[KEY][:0], clinical, settings).people
@@ -49,14 +47,6 @@ def check_study(source: Path, settings: Settings) -> str:
         hours = sum(SECONDS[kind] * count for kind, count in kinds.items()) / 3600
         parts["Time"] = f"About {float(f'{hours:.2g}'):g} core-hours of imaging."
     return "\n\n".join(f"{title}\n{text}" for title, text in parts.items() if text)
-
-
-def _fault_of_header(scan: Scan) -> str:
-    try:
-        scan.warnings += [] if scan.is_dicom else RawScan(Path(scan.path)).warnings
-    except ScanError as error:
-        return str(error)
-    return ""
 
 
 def _listed(scans: list[Scan]) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def import_series(
     folder.mkdir()
     motion, rows = feature_folder.read_motion(Path(study.root)), []
     for scan, series in feature_folder.read_series(study):
-        name, seconds = scan.files.name, scan.sidecar["RepetitionTime"]
+        name, seconds = scan.name, scan.sidecar["RepetitionTime"]
         series = by_name(series, regions, scan.path) if regions else series
         series, high_pass_hz = _bridged(series), scan.sidecar.get("HighPassHz", 0)
         if high_pass_hz < 1 / window_s and len(series) * seconds >= window_s:

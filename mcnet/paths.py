@@ -1,5 +1,6 @@
 """Every path under the output folder. Rules build them with wildcards, jobs with real labels."""
 
+import re
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -53,8 +54,13 @@ def log(step: str) -> str:
     return f"logs/{step}.log"
 
 
+def bold_entities(task: str, run: str) -> str:
+    """The task, which BIDS wants in every functional name, and what tells a session's runs apart."""
+    return f"_task-{task}" + re.sub(r"_task-[^_]+", "", run)
+
+
 class ScanFiles:
-    """`run` tells apart several BOLD runs of one session, as in `_run-2`."""
+    """`run` holds a BOLD run's entities, as in `_task-rest_run-2`."""
 
     def __init__(self, participant: str, session: str, run: str, folder: str) -> None:
         self.participant = participant
@@ -106,19 +112,19 @@ class T1Files(ScanFiles):
 class PetFiles(ScanFiles):
     def __init__(self, participant: str, session: str) -> None:
         super().__init__(participant, session, "", "pet")
-        self.image = f"{self.stem}_space-T1w_pet.nii.gz"
-        self.rigid = f"{self.stem}_from-pet_to-T1w_mode-image_xfm.txt"
+        self.image = f"{self.stem}_space-ACPC_pet.nii.gz"
+        self.rigid = f"{self.stem}_from-pet_to-ACPC_mode-image_xfm.txt"
         self.measures = f"{self.stem}_atlas-AAL_suvr.json"
         self.picture = f"qc/pictures/{self.name}_pet.webp"
         self.verdict = self.status("pet_uptake")
 
 
 class BoldFiles(ScanFiles):
-    def __init__(self, participant: str, session: str, run: str = "") -> None:
+    def __init__(self, participant: str, session: str, run: str = "_task-rest") -> None:
         super().__init__(participant, session, run, "func")
         self.reference = f"{self.stem}_boldref.nii.gz"
         self.motion = f"{self.stem}_desc-motion_timeseries.tsv"
-        self.rigid = f"{self.stem}_from-boldref_to-T1w_mode-image_xfm.txt"
+        self.rigid = f"{self.stem}_from-boldref_to-ACPC_mode-image_xfm.txt"
         self.confounds = f"{self.stem}_desc-confounds_timeseries.tsv"
         self.raw_series = f"{self.stem}_atlas-AAL_desc-raw_timeseries.tsv"
         self.picture = f"qc/pictures/{self.name}_bold.webp"

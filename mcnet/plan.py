@@ -12,6 +12,7 @@ from mcnet import paths
 from mcnet.fingerprint import digest, fingerprint, versions
 from mcnet.method_version import MEASURING_METHOD
 from mcnet.settings import PREPROCESSING, Settings
+from mcnet.study.header import header_file
 from mcnet.study.records import Modality, Scan, Study
 
 SCHEDULE = ("visit_months", "visit_tolerance_months", "horizon_months", "horizon_tolerance_months")
@@ -25,12 +26,18 @@ class Plan:
         self._stamped: dict[str, str] = {}
         used = (scan for scan in study.scans if not scan.left_out)
         self._scans: dict[tuple[str, str, str | None, str], Scan] = {
-            (s.modality, s.participant, s.session, s.run): s for s in used
+            (s.modality, s.participant, s.session, s.entities): s for s in used
         }
+        self._spares = study.spares()
 
     def scan(self, modality: str, wildcards: Any) -> Scan:
         modality, run = wildcards.get("modality", modality), wildcards.get("run", "")
         return self._scans[modality, wildcards.participant, wildcards.session, run]
+
+    def _queue(self, modality: str, wildcards: Any) -> list[Scan]:
+        """The chosen scan, and those that take its place in turn if it fails."""
+        chosen = self.scan(modality, wildcards)
+        return [chosen, *self._spares.get(chosen.name, [])] if modality == "T1w" else [chosen]
 
     def anchor(self, modality: Modality, wildcards: Any) -> Any:
         """The files of the T1 that a scan is aligned to; None if it has none."""
@@ -50,18 +57,17 @@ class Plan:
         python = in_conda if self.in_conda else [sys.executable]
 
         def tracked(wildcards: Any) -> str:
-            own = self._identity(self.scan(scan, wildcards)) if scan else {}
+            own = self._identity(self._queue(scan, wildcards)) if scan else {}
             return json.dumps(settings | own | dict(wildcards.items()), sort_keys=True)
 
         # Snakemake does not track a param that takes `output`.
         def command(wildcards: Any, input: Any, output: Any) -> str:
-            found = self.scan(scan, wildcards) if scan else None
             description = {
                 "input": {name: str(path) for name, path in input.items() if isinstance(path, str)},
                 "output": {name: str(path) for name, path in output.items()},
                 "settings": json.loads(tracked(wildcards)),
                 "context": {
-                    "scan": found and found.path,
+                    "scans": [each.path for each in self._queue(scan, wildcards)] if scan else [],
                     "weights": self.settings.hd_bet_weights,
                     "device": self.settings.device,
                 },
@@ -75,11 +81,14 @@ class Plan:
         place = str(path).removeprefix(self.study.root)  # a study may be moved as a whole
         return [place, path.stat().st_size, path.stat().st_mtime_ns]
 
-    def _identity(self, scan: Scan) -> dict[str, Any]:
-        if scan.path not in self._stamped:  # several jobs ask, and a DICOM folder is slow to list
-            files = sorted(Path(scan.path).iterdir()) if scan.is_dicom else [Path(scan.path)]
-            self._stamped[scan.path] = digest(list(map(self._stamp, files)))
-        return {"file": self._stamped[scan.path], "sidecar": scan.sidecar}
+    def _identity(self, scans: list[Scan]) -> dict[str, Any]:
+        # Several jobs ask, and a DICOM folder is slow to list.
+        for scan in (scan for scan in scans if scan.path not in self._stamped):
+            path = Path(scan.path)
+            files = path.rglob("*") if scan.is_dicom else {path, header_file(path)}
+            stamps = [self._stamp(file) for file in sorted(files) if file.is_file()]
+            self._stamped[scan.path] = digest(stamps)
+        return {"files": [self._stamped[scan.path] for scan in scans], "sidecar": scans[0].sidecar}
 
     @cached_property
     def scans_digest(self) -> str:
@@ -112,6 +121,7 @@ class Plan:
         preprocessing = {name: self.values[name] for name in PREPROCESSING}
         band = [self.settings.high_pass_hz, self.settings.fmri.band_hz[1]]
         preprocessing["fmri"] = preprocessing["fmri"] | {"band_hz": band}
+        preprocessing["pet"] = preprocessing["pet"] | {"level": self.study.pet_level}
         return self.study.provenance | {
             "MeasuringMethod": MEASURING_METHOD,
             "Preprocessing": preprocessing,

@@ -24,6 +24,7 @@ from mcnet.regions import ALL_REGIONS
 from mcnet.report.page import write_page
 from mcnet.settings import Settings, load_settings, read_overrides
 from mcnet.study import feature_folder
+from mcnet.study.header import IMAGE_SUFFIX, voxel_file
 from mcnet.study.load import load_study
 from mcnet.study.records import Study
 from mcnet.tables import read_own_table, write_table
@@ -55,7 +56,7 @@ def predict(
     overrides["study"] = overrides["study"] | own | {"baseline_only": stored.name == "mcnet"}
     if stored.name == "mcnet":
         overrides["mcnet"] = overrides["mcnet"] | {"outside_sites": [], "min_visits": 1}
-    if pet and not _is_nifti(source):
+    if pet and not _is_image(source):
         raise InputError(
             f"A PET goes with one T1 file, but {source} is none. Put it in the dataset."
         )
@@ -65,7 +66,7 @@ def predict(
         if not (source.is_dir() and feature_folder.is_feature_folder(source)):
             _check_method(stored, Path(model), MEASURING_METHOD, source)
             output = Path(work or scratch / "work").absolute()
-            listed = _list_one_person(source, pet, scratch) if _is_nifti(source) else source
+            listed = _list_one_person(source, pet, scratch) if _is_image(source) else source
             _measure(stored, listed, output, overrides, options)
             source, notes, overrides["clinical"] = output / paths.FEATURES, _qc_notes(output), None
             overrides["study"]["exclude"] = []  # that is done
@@ -116,8 +117,8 @@ def _check_method(model: StoredModel, folder: Path, method: int | None, source: 
     )
 
 
-def _is_nifti(path: Path) -> bool:
-    return path.name.lower().endswith((".nii", ".nii.gz"))
+def _is_image(path: Path) -> bool:
+    return bool(IMAGE_SUFFIX.search(voxel_file(path).name))
 
 
 def _list_one_person(t1: Path, pet: PathLike | None, folder: Path) -> Path:

@@ -61,6 +61,7 @@ class PetSettings(Section):
     grey_matter_only: bool
     smooth_to_fwhm_mm: Annotated[float, Field(gt=0, le=30)] | None
     scanner_fwhm_mm: NotNegative
+    level: Literal["raw", "dynamic", "averaged", "standardised", "6mm", "8mm"] | None
 
     @model_validator(mode="after")
     def check(self) -> Self:
@@ -170,6 +171,10 @@ class Settings(Section):
             "fmri.band_hz must end above both its start and 1 / dfc.window_s",
         )
         return self
+
+    @property
+    def shortest_run_s(self) -> float:
+        return max(self.fmri.min_seconds, self.dfc.window_s)
 
     @property
     def high_pass_hz(self) -> float:

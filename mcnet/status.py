@@ -23,6 +23,7 @@ class Status:
     failure: str = ""
     warnings: list[str] = field(default_factory=list)
     figures: dict[str, float] = field(default_factory=dict)
+    passed_over: list[str] = field(default_factory=list)  # why each earlier choice of T1 failed
 
     @classmethod
     def load(cls, path: Path) -> "Status":

@@ -13,15 +13,17 @@ from mcnet.errors import ScanError
 from mcnet.imaging.anatomy import Anatomy
 from mcnet.imaging.atlas import CSF, GREY, WHITE, region_means
 from mcnet.imaging.image import Image
-from mcnet.imaging.motion import MotionTracker
+from mcnet.imaging.motion import MotionTracker, to_parameters
 from mcnet.imaging.scan import RawScan
 from mcnet.regions import ALL_REGIONS
 from mcnet.series import REPETITION_TIME_LIMITS
+from mcnet.study.header import Header
 
 MIN_REGION_COVERAGE = 0.5
 MAX_NOISE_VOXELS = 3000  # of each tissue: plenty for a few principal components
 LANCZOS_REACH = 3
 MOTION_SIGMA_MM = 2.5
+MIN_SIGNAL = 0.5  # of the usual; a volume with less was taken without excitation
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,25 @@ class Signals:
     csf: np.ndarray  # (volumes, voxels) of the ventricles
 
 
-def repetition_time(scan: RawScan, sidecar: dict[str, Any]) -> float:
+def repetition_time(sidecar: dict[str, Any], in_header: float) -> float:
     """In seconds. The sidecar wins over the header."""
-    seconds = sidecar.get("RepetitionTime", scan.seconds_per_frame)
+    seconds = sidecar.get("RepetitionTime", in_header)
     low, high = REPETITION_TIME_LIMITS
+    if isinstance(seconds, int | float) and seconds > 10 * high:
+        seconds /= 1000  # it can only be milliseconds
     if not isinstance(seconds, int | float) or not low <= seconds <= high:
         raise ScanError(
-            f"the repetition time of {scan.path.name} reads {seconds!r} s; "
+            f"its repetition time reads {seconds!r} s; "
             "give RepetitionTime in seconds in its JSON sidecar"
         )
+    # dcm2niix puts the scanner's own value here when a faulty clock suggests a shorter one.
+    excitation = sidecar.get("RepetitionTimeExcitation")
+    if isinstance(excitation, int | float) and seconds < excitation <= high:
+        seconds = excitation
     return round(float(seconds), 6)
 
 
-def slice_delays(scan: RawScan, sidecar: dict[str, Any], seconds: float) -> np.ndarray | None:
+def slice_delays(scan: Header, sidecar: dict[str, Any], seconds: float) -> np.ndarray | None:
     """How long after mid-volume each slice was taken, in volumes, shaped to fit a frame."""
     if not sidecar.get("SliceTiming"):
         return None
@@ -56,7 +64,10 @@ def slice_delays(scan: RawScan, sidecar: dict[str, Any], seconds: float) -> np.n
         )
     axis, sign = scan.orientation["ijk".index(direction[0])].astype(int)
     times, slices = np.array(sidecar["SliceTiming"]), scan.shape[axis]
-    if times.dtype.kind not in "if" or times.shape != (slices,) or np.ptp(times) >= seconds:
+    is_list = times.dtype.kind in "if" and times.shape == (slices,)
+    if is_list and np.ptp(times) > 100 * seconds:
+        times = times / 1000  # they can only be milliseconds
+    if not is_list or np.ptp(times) >= seconds:
         raise ScanError(
             f"SliceTiming does not fit {slices} slices within {seconds:g} s; "
             "correct it in the sidecar, in seconds, or remove it"
@@ -69,11 +80,26 @@ def slice_delays(scan: RawScan, sidecar: dict[str, Any], seconds: float) -> np.n
 def make_reference(scan: RawScan, first: int) -> Image:
     """The median of a few aligned volumes from `first` on: sharp, and unhurt by one bad volume."""
     frames = [scan.frame(index) for index in range(first, min(scan.frames, first + 7))]
-    middle = frames[len(frames) // 2]
+    middle = scan.refuse_blank(frames[len(frames) // 2])
     tracker = MotionTracker(middle, MOTION_SIGMA_MM)
     everywhere = middle.points(np.ones(middle.shape, bool))
     aligned = [frame.at(apply_affine(tracker.locate(frame), everywhere), 3) for frame in frames]
     return middle.like(np.median(aligned, axis=0).reshape(middle.shape))
+
+
+def track_motion(scan: RawScan, reference: Image, steady: int) -> np.ndarray:
+    """Six parameters for each volume, but for those at the end that hold no head."""
+    tracker, rows, has_head = MotionTracker(reference, MOTION_SIGMA_MM), [], []
+    bright = reference.data > reference.data.mean()
+    for frame in map(scan.frame, range(scan.frames)):
+        has_head.append(frame.data[bright].mean() > MIN_SIGNAL * reference.data[bright].mean())
+        transform = tracker.locate(frame) if has_head[-1] else tracker.last
+        rows.append(to_parameters(transform, tracker.centre))
+    end = np.flatnonzero(has_head)[-1] + 1
+    if not all(has_head[steady:end]):
+        volume = has_head.index(False, steady) + 1
+        raise ScanError(f"volume {volume} of {scan.path.name} holds no head; export it again")
+    return np.array(rows[:end])
 
 
 def timed_frames(scan: RawScan, delays: np.ndarray | None, steady: int) -> Iterator[Image]:

@@ -4,7 +4,6 @@ import numpy as np
 
 from mcnet.errors import ScanError
 from mcnet.imaging import bold, confounds
-from mcnet.imaging.motion import MotionTracker, to_parameters
 from mcnet.imaging.scan import RawScan
 from mcnet.jobs.job import Job
 from mcnet.tables import write_table
@@ -15,7 +14,6 @@ SETTLING_VOLUMES = 50  # looked at, as fMRIPrep does, to find those before the s
 
 def run(job: Job) -> None:
     scan = RawScan(job.scan)
-    job.status.warnings += scan.warnings
     if scan.frames < MIN_VOLUMES:
         raise ScanError(f"{scan.path.name} has {scan.frames} volumes; supply the whole run")
     means = [scan.frame(index).data.mean() for index in range(min(scan.frames, SETTLING_VOLUMES))]
@@ -23,8 +21,8 @@ def run(job: Job) -> None:
     reference = bold.make_reference(scan, non_steady)
     reference.save(job.outputs["reference"])
 
-    tracker = MotionTracker(reference, bold.MOTION_SIGMA_MM)
-    transforms = (tracker.locate(scan.frame(index)) for index in range(scan.frames))
-    parameters = np.array([to_parameters(each, tracker.centre) for each in transforms])
+    parameters = bold.track_motion(scan, reference, non_steady)
+    job.status.warnings += scan.warnings
+    job.status.record("empty_volumes", scan.frames - len(parameters))
     write_table(confounds.motion_confounds(parameters, non_steady), job.outputs["motion"])
     job.status.record("non_steady_volumes", non_steady)

@@ -21,6 +21,7 @@ from mcnet.tables import read_own_table, write_table
 
 BLUR_MM = 1.5
 MIN_STEADY_VOLUMES = 20
+NO_T1 = "the person has no T1 near it; add one, or raise study.t1_tolerance_days"
 FIT = at_least("t1_fit", 0.4, 0.25, "it fits the T1 poorly; check that both are the same person's")
 REGIONS_IN_VIEW = at_least(
     "regions_in_view", 110, 70, "regions are out of view or without signal, and are n/a"
@@ -30,10 +31,11 @@ REGIONS_IN_VIEW = at_least(
 def run(job: Job) -> None:
     shutil.copyfile(job.inputs["motion"], job.outputs["confounds"])  # stands if the rest fails
     if "anchor_status" not in job.inputs:
-        raise ScanError("the person has no T1 near it; add one, or raise study.t1_tolerance_days")
+        raise ScanError(NO_T1)
     job.require_anchor("T1")
     scan, sidecar = RawScan(job.scan), job.sidecar
-    seconds = bold.repetition_time(scan, sidecar)
+    scan.frames -= int(job.status.figures["empty_volumes"])
+    seconds = bold.repetition_time(sidecar, scan.seconds_per_frame)
     job.status.record("repetition_time", seconds)
     non_steady = int(job.status.figures["non_steady_volumes"])
     if scan.frames - non_steady < MIN_STEADY_VOLUMES:

@@ -8,7 +8,7 @@ from mcnet.imaging.followup import match_baseline, scanner_drift
 from mcnet.imaging.image import Image
 from mcnet.imaging.linear import rigid_part
 from mcnet.jobs.job import Job
-from mcnet.jobs.t1_common import Geometry, open_head, store_geometry
+from mcnet.jobs.t1_common import Geometry, open_head, store_geometry, try_in_turn
 from mcnet.status import at_least, at_most
 
 LIKENESS = at_least(
@@ -22,6 +22,10 @@ SIZE_CHANGE = at_most(
 
 def run(job: Job) -> None:
     job.require_anchor("baseline T1")
+    try_in_turn(job, align)
+
+
+def align(job: Job) -> None:
     scan, pose = open_head(job)
     baseline, mask = Image.load(job.inputs["baseline"]), Image.load(job.inputs["mask"])
     geometry = Geometry.load(job.inputs["baseline_geometry"])

@@ -19,8 +19,8 @@ class Job:
 
     @property
     def scan(self) -> Path:
-        """The user's NIfTI, or the one made from their DICOM."""
-        return self.inputs.get("nifti") or Path(self.context["scan"])
+        """The user's scan, or the NIfTI that an earlier job made from their DICOM."""
+        return self.inputs.get("nifti") or Path(self.context["scans"][len(self.status.passed_over)])
 
     @property
     def sidecar(self) -> dict[str, Any]:

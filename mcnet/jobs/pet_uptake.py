@@ -5,6 +5,7 @@ import numpy as np
 from mcnet.imaging import pet
 from mcnet.imaging.anatomy import Anatomy
 from mcnet.imaging.coregister import FDG_CONTRAST, coregister
+from mcnet.imaging.pet_frames import average_frames, frame_weights
 from mcnet.imaging.picture import draw_alignment
 from mcnet.imaging.scan import RawScan
 from mcnet.imaging.transforms import save_linear
@@ -29,9 +30,9 @@ def run(job: Job) -> None:
     job.require_anchor("T1")
     settings, sidecar = job.settings["pet"], job.sidecar
     scan = RawScan(job.scan)
-    weights, warnings = pet.frame_weights(scan.frames, sidecar, settings["window_minutes"])
+    weights, warnings = frame_weights(scan.frames, sidecar, settings["window_minutes"])
+    image = average_frames(scan, weights)
     job.status.warnings += scan.warnings + warnings
-    image = pet.average_frames(scan, weights)
 
     anatomy = Anatomy.load(job.inputs["labels"], job.inputs["tissues"]).cropped(16)
     fit = coregister(image, anatomy, FDG_CONTRAST, BLUR_MM)
@@ -39,8 +40,11 @@ def run(job: Job) -> None:
     draw_alignment(image, fit.transform, anatomy, job.outputs["picture"])
     job.status.judge(FIT, fit.correlation)
 
-    if settings["smooth_to_fwhm_mm"] and not sidecar.get("UniformResolution"):
-        image = pet.smooth_to(image, settings["scanner_fwhm_mm"], settings["smooth_to_fwhm_mm"])
+    own_mm = sidecar.get("FwhmMm", settings["scanner_fwhm_mm"])
+    wanted_mm = max(own_mm, settings["smooth_to_fwhm_mm"] or sidecar.get("StudyFwhmMm", 0))
+    job.status.record("fwhm_mm", wanted_mm)
+    if wanted_mm > own_mm:
+        image = pet.smooth_to(image, own_mm, wanted_mm)
     grid = anatomy.labels.thinned(max(1, round(2 / anatomy.labels.spacing[0])))
     image.resampled(grid, fit.transform).save(job.outputs["image"])
     uptake = pet.regional_uptake(

@@ -1,6 +1,7 @@
 """qc/scans.tsv: a row for every scan that was found. qc/ignored.tsv lists other images."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from mcnet import paths
 from mcnet.errors import InputError
 from mcnet.jobs.job import Job
 from mcnet.status import Status
+from mcnet.study.choice import keep
 from mcnet.study.records import Scan, Study
 from mcnet.tables import write_table
 
@@ -17,15 +19,18 @@ from mcnet.tables import write_table
 def run(job: Job) -> None:
     study = Study.load(Path(paths.STUDY))
     runs = json.loads(job.inputs["runs"].read_text()) if "runs" in job.inputs else {}
-    rows = []
+    rows, spares = [], study.spares()
     for scan in sorted(study.scans, key=lambda scan: bool(scan.left_out)):
+        if scan.spare:
+            continue  # it follows the T1 that was chosen
         if scan.left_out or study.tabular:
-            status = Status(failure=scan.left_out and f"left out: {scan.left_out}")
+            rows.append(_row(scan, Status(), study))
         elif scan.modality == "bold":
-            status = Status(**runs[scan.files.name])
+            rows.append(_row(scan, Status(**runs[scan.name]), study))
         else:
-            status = Status.load(Path(scan.files.verdict))
-        rows.append(_row(scan, status, study.relative(scan.path)))
+            queue = [scan, *spares.get(scan.name, [])] if scan.modality == "T1w" else [scan]
+            turns = _in_turn(queue, Status.load(Path(scan.files.verdict)))
+            rows += [_row(each, status, study) for each, status in turns]
     if all(row["status"] == "failed" for row in rows):
         causes = "".join(f"\n  {row['file']}: {row['reason']}" for row in rows[:20])
         raise InputError(f"Every scan failed.{causes}")
@@ -34,18 +39,36 @@ def run(job: Job) -> None:
     write_table(pd.DataFrame(ignored, columns=["file", "reason"]), job.outputs["ignored"])
 
 
-def _row(scan: Scan, status: Status, file: str) -> dict[str, Any]:
+def _in_turn(queue: list[Scan], verdict: Status) -> list[tuple[Scan, Status]]:
+    """A visit's rival scans: the one that was measured, those that failed before it, the rest."""
+    chosen, turn = queue[0], len(verdict.passed_over)
+    measured, waiting = replace(chosen, path=queue[turn].path), queue[turn + 1 :]
+    if turn:
+        measured.notes = [f"it stands in for {Path(chosen.path).name}, which failed"]
+        keep(queue[turn], waiting)
+    if verdict.failure and waiting:
+        verdict.failure += "; to use the visit's next T1, name this one in study.exclude"
+    failed = [
+        (replace(scan, left_out=cause, notes=[]), Status())
+        for scan, cause in zip(queue, verdict.passed_over, strict=False)
+    ]
+    return [(measured, verdict), *failed, *((scan, Status()) for scan in waiting)]
+
+
+def _row(scan: Scan, status: Status, study: Study) -> dict[str, Any]:
     warnings = scan.warnings + status.warnings
+    failure = f"left out: {scan.left_out}" if scan.left_out else status.failure
     picture = Path(scan.files.picture)
     drawn = not scan.left_out and picture.exists() and picture.stat().st_size > 0
     return {
         "participant_id": scan.participant,
         "session_id": scan.session,
         "modality": scan.modality,
-        "status": "failed" if status.failure else "flagged" if warnings else "ok",
-        "reason": status.failure or "; ".join(warnings) or None,
+        "status": "failed" if failure else "flagged" if warnings else "ok",
+        "reason": failure or "; ".join(warnings) or None,
         "left_out": bool(scan.left_out),
-        "file": file,
+        "file": study.relative(scan.path),
+        "task": scan.task if scan.modality == "bold" and not study.tabular else None,
         "run": scan.run or None,
         "aligned_to": scan.anchor,
         "note": "; ".join(scan.notes) or None,

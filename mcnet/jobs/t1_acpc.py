@@ -2,10 +2,14 @@
 
 from mcnet.imaging.acpc import acpc_grid, set_upright
 from mcnet.jobs.job import Job
-from mcnet.jobs.t1_common import open_head, store_geometry
+from mcnet.jobs.t1_common import open_head, store_geometry, try_in_turn
 
 
 def run(job: Job) -> None:
+    try_in_turn(job, align)
+
+
+def align(job: Job) -> None:
     scan, pose = open_head(job)
     store_geometry(job, scan, pose.rigid, pose.scaling, pose.stripped)
     head = set_upright(scan, pose.rigid, acpc_grid(job.settings["voxel_mm"]), pose.stripped)

@@ -1,18 +1,21 @@
 """What a baseline and a follow-up share: opening the scan, and storing its geometry."""
 
 import json
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from mcnet.errors import ScanError
 from mcnet.imaging import acpc
 from mcnet.imaging.image import Image
-from mcnet.imaging.scan import read_t1
+from mcnet.imaging.scan import RawScan, read_t1
 from mcnet.imaging.transforms import save_linear
 from mcnet.jobs.job import Job
 from mcnet.regions import CEREBRAL_REGIONS
-from mcnet.status import Limits, at_least, at_most
+from mcnet.status import Limits, Status, at_least, at_most
 
 MIN_COVERAGE = 0.99
 VOXEL = at_most("voxel_mm", 2.05, 4, "the slices are too thick for volumetry; use a 3D T1")
@@ -49,9 +52,26 @@ class Geometry:
         path.write_text(json.dumps(vars(self), default=np.ndarray.tolist))
 
 
+def try_in_turn(job: Job, step: Callable[[Job], None]) -> None:
+    """Do a visit's first `step` on its chosen T1 or, while that fails, on its next."""
+    for _ in job.context["scans"][1:]:
+        try:
+            return step(job)
+        except ScanError as error:
+            job.status = Status(passed_over=[*job.status.passed_over, str(error)])
+    return step(job)
+
+
 def open_head(job: Job) -> tuple[Image, acpc.HeadPose]:
-    scan, warnings = read_t1(job.scan)
-    job.status.warnings += warnings
+    with tempfile.TemporaryDirectory() as scratch:
+        path = job.scan
+        if path.is_dir():
+            from mcnet.imaging.convert import convert  # slow to import
+
+            path = Path(scratch) / f"{path.name}.nii"
+            job.status.warnings += convert(job.scan, path)[1]
+        scan = read_t1(raw := RawScan(path))
+    job.status.warnings += raw.warnings
     job.status.judge(VOXEL, scan.spacing.max())
     fit, stripped = acpc.find_head(scan)
     job.status.judge(HEAD_FIT, fit.correlation)

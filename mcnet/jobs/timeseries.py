@@ -28,22 +28,26 @@ def run(job: Job) -> None:
     job.outputs["folder"].mkdir()
     verdicts, rows = {}, []
     for scan in Study.load(Path(paths.STUDY)).used("bold"):
-        files = paths.BoldFiles(scan.participant, scan.session, scan.run)
-        status = verdicts[files.name] = Status.load(Path(files.verdict))
+        status = verdicts[scan.name] = Status.load(Path(scan.files.verdict))
         if status.failure:
             continue
         try:
-            series = _cleaned(files, status, job.settings)
+            series = _cleaned(scan.files, status, job.settings)
         except ScanError as error:
             status.failure = str(error)
             continue
-        seconds, path = status.figures["repetition_time"], job.outputs["folder"] / files.name
+        seconds, path = status.figures["repetition_time"], job.outputs["folder"] / scan.name
         save_series(path, series, seconds, job.settings["high_pass_hz"])
         rows.append(
-            (scan.participant, scan.session, files.name, seconds, status.figures["mean_fd_mm"])
+            (scan.participant, scan.session, scan.name, seconds, status.figures["mean_fd_mm"])
         )
     write_table(pd.DataFrame(rows, columns=RUN_COLUMNS), job.outputs["runs"])
     job.outputs["verdicts"].write_text(json.dumps(verdicts, default=vars))
+
+
+def judge_length(status: Status, seconds: float, shortest: float) -> None:
+    short = "the run is too short; see the settings fmri.min_seconds and dfc.window_s"
+    status.judge(at_least("seconds", shortest, shortest, short), seconds)
 
 
 def _cleaned(files: paths.BoldFiles, status: Status, settings: dict[str, Any]) -> pd.DataFrame:
@@ -53,17 +57,12 @@ def _cleaned(files: paths.BoldFiles, status: Status, settings: dict[str, Any]) -
     confounds = read_own_table(Path(files.confounds))[steady]
 
     steps = confounds["framewise_displacement"][1:]
-    mean, share, shortest = (
-        fmri["max_mean_fd_mm"],
-        fmri["max_moving_share"],
-        settings["min_seconds"],
-    )
+    mean, share = fmri["max_mean_fd_mm"], fmri["max_moving_share"]
     moved = "the head moved much; the limit is the setting fmri."
     status.judge(at_most("mean_fd_mm", 0.6 * mean, mean, moved + "max_mean_fd_mm"), steps.mean())
     moving = at_most("moving_share", share / 2, share, moved + "max_moving_share")
     status.judge(moving, (steps > MOVING_MM).mean())
-    short = "the run is too short; see the settings fmri.min_seconds and dfc.window_s"
-    status.judge(at_least("seconds", shortest, shortest, short), len(series) * seconds)
+    judge_length(status, len(series) * seconds, settings["min_seconds"])
 
     nuisance = confounds[nuisance_columns(list(confounds), fmri["motion_terms"])].fillna(0)
     band = (settings["high_pass_hz"], fmri["band_hz"][1])

@@ -58,7 +58,8 @@ def _changes(visits: pd.DataFrame | None, modality: str) -> dict[str, Any] | Non
 def _motion(output: Path, scan: dict[str, Any]) -> list[float]:
     if scan["modality"] != "bold" or scan["left_out"]:
         return []
-    files = paths.BoldFiles(scan["participant_id"], scan["session_id"], scan["run"] or "")
+    entities = paths.bold_entities(scan["task"], scan["run"] or "")
+    files = paths.BoldFiles(scan["participant_id"], scan["session_id"], entities)
     if (path := output / files.motion).stat().st_size == 0:
         return []
     return read_own_table(path)["framewise_displacement"].fillna(0).round(2).tolist()

@@ -16,7 +16,7 @@ WATCHED = (
 )
 NOT_FIGURES = {
     *("participant_id", "session_id", "modality", "status", "reason", "left_out", "file", "run"),
-    *("picture", "verdict", "unusual", "urgency", "months", "aligned_to", "note"),
+    *("picture", "verdict", "unusual", "urgency", "months", "aligned_to", "note", "task"),
 }
 EMBEDDED = 3
 URGENCY = {"failed": 0, "flagged": 1, "outlier": 2, "left out": 3, "ok": 4}

@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections import Counter
 from datetime import date
 from pathlib import Path
 
 from mcnet.study.dated import DatedScan, into_sessions
+from mcnet.study.header import IMAGE_SUFFIX
+from mcnet.study.pet_levels import set_level
 from mcnet.study.records import Found, Modality, Scan
+from mcnet.study.sidecars import add_sidecar, sidecar_beside
+from mcnet.tracers import FDG, OTHERS, is_fdg
 
 PERSON = re.compile(r"\d{3}_S_\d{4,5}")
 T1 = re.compile(r"mp-?_?rage|mpr\b|mpr[-_]|ir[-_]?f?spgr|mt1")
@@ -18,9 +21,14 @@ PET_LEVELS = {
     "dynamic": r"co-?registered_dynamic",
     "averaged": r"co-?registered,?_averaged",
     "standardised": r"coreg,?_avg,?_standardized",
-    "6 mm": r"coreg,?_avg,?_std_img.*6mm",
-    "8 mm": r"coreg,?_avg,?_std_img.*uniform_resolution",
+    "6mm": r"coreg,?_avg,?_std_img.*6mm",
+    "8mm": r"coreg,?_avg,?_std_img.*uniform_resolution",
 }
+# "Phase" followed by a direction only says how the run was encoded.
+NOT_A_RUN = re.compile(
+    r"moco|perfusion|cbf|field_?map|phase(?![-_]*(dir|enc|[ap][-_]*(to|>)?[-_]*[ap]))"
+)
+SCANNER_FORMATS = (".v", ".i")
 CORRECTIONS = ("gradwarp", "b1_corr", "n3", "scaled")
 
 
@@ -43,22 +51,15 @@ def find_study(root: Path) -> Found:
                 ignored[str(path)] = "no folder above it is a date, as in 2006-04-18_08_20_30.0"
             else:
                 scan = Scan("sub-ADNI" + person.name.replace("_", ""), "", modality, str(path))
-                {"T1w": _rank_t1, "pet": _rank_pet, "bold": _rank_bold}[modality](scan, description)
+                describe = {"T1w": _describe_t1, "pet": _describe_pet, "bold": _describe_bold}
+                describe[modality](scan, description)
                 dated.append(DatedScan(scan, day))
     scans, visits = into_sessions(dated)
     return Found(scans, visits, ignored)
 
 
-def flag_mixed_levels(scans: list[Scan]) -> None:
-    """ADNI's PET levels differ in resolution, which changes regional uptake."""
-    levels = Counter(scan.kind for scan in scans if scan.kind in PET_LEVELS)
-    for scan in scans if len(levels) > 1 else ():
-        if scan.kind != (usual := levels.most_common(1)[0][0]):
-            scan.warnings.append(f"its level is {scan.kind}, most are {usual}; download one level")
-
-
 def _series(person: Path, ignored: dict[str, str]) -> list[tuple[str, Path]]:
-    """Each NIfTI file and each folder of DICOM, with its description."""
+    """Each image file and each folder of DICOM, with its description."""
     found = []
     for folder, _, names in sorted(os.walk(person, followlinks=True)):
         here = Path(folder)
@@ -67,9 +68,9 @@ def _series(person: Path, ignored: dict[str, str]) -> list[tuple[str, Path]]:
         if any(name.lower().endswith((".dcm", ".ima")) for name in names):
             found.append((description, here))
         for name in names:
-            if name.lower().endswith((".nii", ".nii.gz")):
+            if IMAGE_SUFFIX.search(name) or name.lower().endswith(SCANNER_FORMATS):
                 found.append((description, here / name))
-            elif not name.lower().endswith((".dcm", ".ima", ".json")):
+            elif not name.lower().endswith((".dcm", ".ima", ".json", ".hdr")):
                 ignored[str(here / name)] = "it is neither DICOM nor NIfTI; download it as either"
     return found
 
@@ -86,7 +87,7 @@ def _modality(description: str) -> Modality | None:
     if re.search(r"co-?reg|(?<![a-z])pet(?![a-z])|fdg", description):
         return "pet"
     if re.search(r"rsfmri|fcmri|resting", description):
-        return None if re.search(r"moco|perfusion|cbf|phase|fieldmap", description) else "bold"
+        return None if NOT_A_RUN.search(description) else "bold"
     return "T1w" if T1.search(description) and not NOT_A_HEAD.search(description) else None
 
 
@@ -94,7 +95,8 @@ def _image_number(scan: Scan) -> int:
     return int((re.findall(r"(?<![a-zA-Z0-9])[IS](\d+)", scan.path) or [0])[-1])
 
 
-def _rank_t1(scan: Scan, description: str) -> None:
+def _describe_t1(scan: Scan, description: str) -> None:
+    add_sidecar(scan, [sidecar_beside(Path(scan.path))])
     corrections = [step for step in CORRECTIONS if step in description]
     accelerated = bool(re.search(r"accel|grappa|sense", description))
     repeat = bool(re.search(r"repe|mpr-r", description))
@@ -104,19 +106,26 @@ def _rank_t1(scan: Scan, description: str) -> None:
     scan.kind += " accelerated" * accelerated
 
 
-def _rank_pet(scan: Scan, description: str) -> None:
+def _describe_pet(scan: Scan, description: str) -> None:
     matches = {level: re.search(pattern, description) for level, pattern in PET_LEVELS.items()}
     level = next((level for level, match in reversed(matches.items()) if match), "raw")
-    scan.kind, scan.rank = level, [list(PET_LEVELS).index(level), _image_number(scan)]
     if level == "raw":
-        stated = "fdg" in description
-        scan.left_out = "" if stated else f"its description, {description}, does not say FDG"
-    elif tracer := description[: description.index("co")].strip("_-").removeprefix("fdg"):
-        scan.left_out = f"its tracer is {tracer.upper()}, not FDG"
-    # Processed frames all lie 30 to 60 minutes after injection, whatever their headers say.
-    scan.sidecar = {"TracerName": "FDG", "AllFrames": level != "raw"}
-    scan.sidecar["UniformResolution"] = level.endswith("mm")
+        named = OTHERS.search(description) or FDG.search(description)
+        tracer = named[0].upper() if named else ""
+    else:
+        tracer = description[: description.index("co")].strip("_-").upper() or "FDG"
+    if scan.path.lower().endswith(SCANNER_FORMATS):
+        scan.left_out = (
+            "it is in ECAT or Interfile format, which leaves left and right in doubt; "
+            "download this scan as 'Co-registered, Averaged' or a later level"
+        )
+    add_sidecar(scan, [sidecar_beside(Path(scan.path))], [tracer], description)
+    if level != "raw" and not is_fdg(tracer):
+        scan.left_out = f"its tracer is {tracer}, not FDG"
+    scan.rank = [_image_number(scan)]
+    set_level(scan, level)
 
 
-def _rank_bold(scan: Scan, description: str) -> None:
+def _describe_bold(scan: Scan, description: str) -> None:
+    add_sidecar(scan, [sidecar_beside(Path(scan.path))])
     scan.run = f"_run-{_image_number(scan)}"

@@ -1,21 +1,23 @@
 """Finding the scans and visits of a BIDS dataset."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from mcnet.errors import InputError
 from mcnet.settings import Settings
 from mcnet.study.choice import keep
 from mcnet.study.diagnoses import read_own_visits
-from mcnet.study.records import ONLY_SESSION, SIDECAR_KEYS, Found, Modality, Scan, Visit
+from mcnet.study.header import IMAGE_SUFFIX
+from mcnet.study.pet_levels import CLINICA_NAMES, set_level
+from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Visit
+from mcnet.study.sidecars import add_sidecar, read_json
 from mcnet.tables import SESSION, plain, read_table
 from mcnet.tracers import is_fdg
 
-SCAN_NAME = re.compile(r"[^.].*_(t1w|pet|bold)\.nii(\.gz)?", re.IGNORECASE)
+SCAN_NAME = re.compile(rf"[^.].*_(t1w|pet|bold){IMAGE_SUFFIX.pattern}", re.IGNORECASE)
 
 
 def entities(path: Path | str) -> dict[str, str]:
@@ -24,6 +26,7 @@ def entities(path: Path | str) -> dict[str, str]:
 
 
 def find_study(root: Path, settings: Settings) -> Found:
+    _refuse_fmriprep(root)
     found, sidecars = Found(), Sidecars(root)
     for person in sorted(folder for folder in root.glob("sub-*") if folder.is_dir()):
         for path in sorted([*person.glob("*"), *person.glob("*/*"), *person.glob("ses-*/*/*")]):
@@ -33,7 +36,7 @@ def find_study(root: Path, settings: Settings) -> Found:
             )
             if scan := named_scan(path, person.name, session, found):
                 scan.named = bool(label) or inner.startswith("ses-")
-                add_sidecar(scan, sidecars.of(path, scan.modality))
+                add_named_sidecar(scan, sidecars.of(path, scan.modality))
                 scan.left_out = _fault_of_name(scan) or scan.left_out
     found.visits = find_visits(root, found.scans, settings)
     return found
@@ -43,48 +46,36 @@ def named_scan(path: Path, participant: str, session: str, found: Found) -> Scan
     """Add to `found` the scan that a BIDS file name stands for, if it is one of ours."""
     if not (match := SCAN_NAME.fullmatch(path.name)):
         if re.fullmatch(r"(?i)[^.].*\.(nii(\.gz)?|dcm|mgz|img)", path.name):
-            found.ignored[str(path)] = "its name does not end in _T1w, _pet or _bold and .nii(.gz)"
+            found.ignored[str(path)] = "its name does not end in _T1w, _pet or _bold"
         return None
     modality = cast(Modality, match[1].lower().replace("t1w", "T1w"))
     scan, named = Scan(participant, session, modality, str(path)), entities(path)
     # A scan is most often repeated because the person moved, so the last run is taken.
-    scan.rank = [int(run) if (run := named.get("run", "")).isdigit() else 0]
+    scan.rank = ["echo" not in named, int(run) if (run := named.get("run", "")).isdigit() else 0]
     scan.kind = " ".join(named.get(key, "") for key in ("acq", "rec"))
     if named.get("part", "mag") != "mag":
         scan.left_out = "it is not a magnitude image"
     if modality == "T1w" and "ce" in named:
         scan.left_out = "it was taken with a contrast agent"
-    if modality == "pet" and named.get("rec", "").startswith("nac"):
-        scan.left_out = "it is not corrected for attenuation"
+    # A T1 that has only been stripped or evened out still has its own size and shape.
+    if named.get("space", "orig") != "orig" or (modality == "bold" and "desc" in named):
+        scan.left_out = "it is another pipeline's output; give the raw scan"
     found.scans.append(scan)
     return scan
 
 
-def add_sidecar(scan: Scan, files: Iterable[Path | None]) -> None:
-    """What we need of the JSON `files`, of which the later win, and of the scan's name."""
-    try:
-        merged = {
-            k: v for file in files if file and file.exists() for k, v in read_json(file).items()
-        }
-    except InputError as error:
-        scan.left_out, merged = str(error), {}
-    scan.sidecar = {key: merged[key] for key in SIDECAR_KEYS if key in merged}
+def add_named_sidecar(scan: Scan, files: Iterable[Path | None], tracer: str = "") -> None:
+    """Add what the JSON `files` and the scan's own name say."""
     named = entities(scan.path)
-    if scan.modality == "pet":
-        stated = [
-            named.get("trc"),
-            scan.sidecar.get("TracerName"),
-            merged.get("Radiopharmaceutical"),
-        ]
-        tracers = [str(name) for name in stated if name] or ["FDG"] * is_fdg(named.get("acq", ""))
-        if tracers:
-            scan.sidecar["TracerName"] = min(tracers, key=is_fdg)  # any doubt counts
-        if named.get("rec") == "coregiso":  # Clinica's name for ADNI's uniform resolution
-            scan.sidecar["UniformResolution"] = True
-
-
-def sidecar_beside(path: Path) -> Path:
-    return path.with_name(re.sub(r"(?i)\.nii(\.gz)?$", "", path.name) + ".json")
+    add_sidecar(
+        scan, files, [named.get(key, "") for key in ("trc", "acq")] + [tracer], named.get("rec", "")
+    )
+    if scan.modality != "pet":
+        return
+    if "trc" in named and not is_fdg(named["trc"]):
+        scan.left_out = f"its tracer is {named['trc']}, not FDG"
+    if level := CLINICA_NAMES.get(named.get("rec", "")):
+        set_level(scan, level)
 
 
 def name_runs(scans: list[Scan], task: str) -> None:
@@ -96,6 +87,7 @@ def name_runs(scans: list[Scan], task: str) -> None:
         if plain(found) != plain(task) and not (plain(task) == "rest" == plain(found)[:4]):
             scan.left_out = f"its task is '{found}', and the setting fmri.task is '{task}'"
             continue
+        scan.task = found
         keys = [key for key in named if key not in ("sub", "ses", "sess", "echo", "part")]
         scan.run = "".join(f"_{key}-{named[key]}" for key in keys).replace("_task-rest_", "_")
         runs[scan.participant, scan.session, scan.run].append(scan)
@@ -122,14 +114,14 @@ def find_visits(root: Path, scans: list[Scan], settings: Settings) -> list[Visit
     return visits
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON ({error}); correct it") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} does not hold names and values; correct it")
-    return content
+def _refuse_fmriprep(root: Path) -> None:
+    description = root / "dataset_description.json"
+    stated = read_json(description) if description.exists() else {}
+    makers = str([stated.get(key) for key in ("GeneratedBy", "PipelineDescription")])
+    if "fmriprep" in makers.casefold():
+        raise InputError(
+            f"{root} holds fMRIPrep's output, which is processed already. Give the raw BIDS dataset."
+        )
 
 
 class Sidecars:

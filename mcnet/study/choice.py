@@ -1,18 +1,22 @@
 """Which of the scans found are used. Each of the others gets its reason."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
-from mcnet.errors import InputError
+from mcnet.errors import InputError, ScanError
 from mcnet.settings import Settings
+from mcnet.study.header import Header
 from mcnet.study.labels import visit_slot
 from mcnet.study.records import Scan, Visit
 from mcnet.tables import plain
-from mcnet.tracers import is_fdg
+
+WHOLE_HEAD_MM = 130
+FINE_VOXELS_MM = (2.05, 1.55)
 
 
 def screen_scans(scans: list[Scan], settings: Settings) -> None:
-    """Leave out what the settings exclude, and PET that is not FDG."""
+    """Leave out what the settings exclude."""
     excluded = {_spelling(name): name for name in settings.study.exclude}
     unused = dict(excluded)
     for scan in scans:
@@ -29,17 +33,6 @@ def screen_scans(scans: list[Scan], settings: Settings) -> None:
         )
 
 
-def screen_tracers(scans: list[Scan]) -> None:
-    for scan in scans:
-        if scan.modality == "pet" and not scan.left_out:
-            if (tracer := scan.sidecar.get("TracerName")) and not is_fdg(str(tracer)):
-                scan.left_out = f"its tracer is {tracer}, not FDG"
-            elif not tracer and not scan.is_dicom:  # DICOM is checked once it is converted
-                scan.left_out = (
-                    "its tracer is not stated; if it is FDG, add TracerName to its sidecar"
-                )
-
-
 def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -> None:
     months = {visit.session: visit.months for visit in visits}
     for scan in scans:
@@ -47,24 +40,25 @@ def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -
             scan.left_out = scan.left_out or "only baselines are used (study.baseline_only)"
 
 
-def choose_scans(scans: list[Scan], visits: list[Visit], settings: Settings) -> None:
-    """Of one person's scans, keep one T1 and one PET a session, and every fMRI run."""
+def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) -> None:
+    """Of one person's scans, in order of time, keep a T1 and a PET a session, and every fMRI run."""
     months = {visit.session: visit.months for visit in visits}
-    order = list(months)
     rivals = defaultdict(list)
-    for scan in sorted(scans, key=lambda scan: order.index(scan.session)):
-        if not scan.left_out:
-            rivals[scan.session, scan.modality].append(scan)
+    for scan in (scan for scan in scans if not scan.left_out):
+        rivals[scan.session, scan.modality].append(scan)
 
     baseline: dict[str, Scan] = {}
     for (session, modality), group in rivals.items():
         if modality == "bold":
             group[0].run = group[0].run if len(group) > 1 else ""
             continue
-        chosen = _best(group, baseline.get(modality))
+        if len(group) > 1:
+            group.sort(key=partial(_merit, baseline.get(modality), pet_level), reverse=True)
         if (months[session] or 0) >= 0:
-            baseline.setdefault(modality, chosen)
-        keep(chosen, group)
+            baseline.setdefault(modality, group[0])
+        keep(group[0], group)
+        for turn, scan in enumerate(group if modality == "T1w" else []):
+            scan.spare = turn
 
 
 def keep(chosen: Scan, group: list[Scan]) -> None:
@@ -76,22 +70,36 @@ def keep(chosen: Scan, group: list[Scan]) -> None:
         chosen.notes.append(f"{name} was chosen of {len(group)} scans")
 
 
-def _best(group: list[Scan], baseline: Scan | None) -> Scan:
+def _merit(baseline: Scan | None, pet_level: str | None, scan: Scan) -> tuple[object, ...]:
     """The baseline is chosen from its own visit alone. A follow-up is as like it as can be."""
-    if baseline is None or len(group) == 1:
-        return max(group, key=lambda scan: scan.rank)
-    tesla = _tesla(baseline)
-    return max(
-        group, key=lambda scan: (_tesla(scan) == tesla, scan.kind == baseline.kind, scan.rank)
-    )
+    like = baseline and (_tesla(scan) == _tesla(baseline), scan.kind == baseline.kind)
+    return _merit_of_header(scan), scan.kind == pet_level, like or (), scan.rank
+
+
+def _merit_of_header(scan: Scan) -> tuple[bool, ...]:
+    """Whether it can be read; for a T1 also whether it holds a whole head, and in fine voxels."""
+    if scan.is_dicom:
+        from mcnet.study.dicom import rough_grid  # slow to import
+
+        grid = rough_grid(Path(scan.path))
+    else:
+        try:
+            header = Header(Path(scan.path))
+        except ScanError:
+            return (False,)
+        grid = header.voxel_mm, header.extent_mm
+    if grid is None or scan.modality != "T1w":
+        return True, True, True, True
+    voxel_mm, extent_mm = grid
+    return True, extent_mm.min() >= WHOLE_HEAD_MM, *(voxel_mm.max() <= mm for mm in FINE_VOXELS_MM)
 
 
 def _tesla(scan: Scan) -> float | None:
     if not scan.is_dicom:
         return scan.sidecar.get("MagneticFieldStrength")
-    from mcnet.study.dicom import field_strength  # slow to import
+    from mcnet.study.dicom import field_strength, sample_header  # slow to import
 
-    return field_strength(Path(scan.path))
+    return field_strength(sample_header(Path(scan.path)))
 
 
 def _at_baseline(months: float | None, scan: Scan, settings: Settings) -> bool:

@@ -9,9 +9,10 @@ from mcnet.study.records import DAYS_PER_MONTH
 from mcnet.tables import Table, plain
 
 THREE_CODES = {"1": "CN", "2": "MCI", "3": "AD"}
+NO_DIAGNOSIS = {"10": "", "TEAM_NODX": ""}
 # In order of precedence. Words pass as they are.
 ADNI_COLUMNS = {
-    "DIAGNOSIS": THREE_CODES,
+    "DIAGNOSIS": THREE_CODES | NO_DIAGNOSIS,
     "DXCURREN": THREE_CODES,
     "DXCHANGE": {
         **dict.fromkeys("179", "CN"),
@@ -19,7 +20,8 @@ ADNI_COLUMNS = {
         **dict.fromkeys("356", "AD"),
     },
     "DX": {"NL to MCI": "MCI", "MCI to NL": "CN", "Dementia to MCI": "MCI"}
-    | dict.fromkeys(("MCI to Dementia", "NL to Dementia"), "AD"),
+    | dict.fromkeys(("MCI to Dementia", "NL to Dementia"), "AD")
+    | NO_DIAGNOSIS,
 }
 ADNI_MISSING = ("-1", "-4", "-1.0", "-4.0")
 

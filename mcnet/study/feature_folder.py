@@ -13,10 +13,10 @@ from mcnet.errors import InputError
 from mcnet.regions import ALL_REGIONS, STANDARD_VOLUMES
 from mcnet.series import REPETITION_TIME_LIMITS
 from mcnet.settings import Settings
-from mcnet.study import bids
 from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, read_own_visits
 from mcnet.study.names import Names
 from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Study
+from mcnet.study.sidecars import read_json
 from mcnet.tables import PARTICIPANT, SESSION, Table, plain, read_table
 
 TABLES: dict[Modality, str] = {"T1w": "mri", "pet": "pet"}
@@ -195,7 +195,7 @@ def _same_names(scans: list[Scan], earlier: list[Scan]) -> list[Scan]:
 
 
 def _timing(path: Path) -> dict[str, float]:
-    sidecar = bids.read_json(path) if path.exists() else {}
+    sidecar = read_json(path) if path.exists() else {}
     seconds = sidecar.get("RepetitionTime")
     low, high = REPETITION_TIME_LIMITS
     if not isinstance(seconds, int | float) or not low <= seconds <= high:

@@ -10,10 +10,14 @@ from mcnet.folders import check_input
 from mcnet.settings import Settings
 from mcnet.study import adni, bids, cohort_tables, feature_folder, oasis, scan_list
 from mcnet.study.anchors import anchor_scans
-from mcnet.study.choice import choose_scans, keep_baselines, screen_scans, screen_tracers
+from mcnet.study.choice import choose_scans, keep_baselines, screen_scans
 from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, read_visits
+from mcnet.study.duplicates import leave_out_duplicates
+from mcnet.study.header import IMAGE_SUFFIX
 from mcnet.study.names import Names
+from mcnet.study.pet_levels import bring_to_level, shared_level
 from mcnet.study.records import Found, Scan, Study, Visit
+from mcnet.study.sidecars import read_json
 from mcnet.study.timeline import build_timeline
 from mcnet.tables import SESSION, Table, read_table
 
@@ -22,7 +26,7 @@ OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script
 
 
 def load_study(source: Path, settings: Settings) -> Study:
-    """Reads file names, sidecars and tables, but no image."""
+    """Reads names, sidecars, tables and headers; voxels only to tell whether two scans are one."""
     check_input(source)
     root = source if source.is_dir() else source.parent
     tabular = source.is_dir() and feature_folder.is_feature_folder(source)
@@ -49,24 +53,42 @@ def load_study(source: Path, settings: Settings) -> Study:
     for name, row in people.pair(rows, "participant"):
         if name:
             rows_of[name].append(replace(row, participant=name))
-    own = settings.study.diagnosis_tolerance_days
+    own, timelines = settings.study.diagnosis_tolerance_days, {}
     for name, scans in scans_of.items():
         sessions = _sessions(scans, rows_of[name])
         timeline = build_timeline(sessions, rows_of[name], tolerance if own is None else own)
         if settings.study.baseline_only:
             keep_baselines(scans, timeline, settings)
-        if not tabular:
-            choose_scans(scans, timeline, settings)
-            anchor_scans([scan for scan in scans if not scan.left_out], timeline, settings)
         study.visits += timeline
+        timelines[name] = timeline
 
-    adni.flag_mixed_levels(study.used("pet"))
+    if not tabular:
+        _choose(study, scans_of, timelines, settings)
     if all(scan.left_out for scan in study.scans):
         first = next(scan for scan in study.scans if scan.left_out)
         raise InputError(
             f"No scan in {source} can be used. For one, {first.path}: {first.left_out}."
         )
     return study
+
+
+def _choose(
+    study: Study,
+    scans_of: dict[str, list[Scan]],
+    timelines: dict[str, list[Visit]],
+    settings: Settings,
+) -> None:
+    """Settle which scans are used, and the T1 that each is aligned to."""
+    for name, scans in scans_of.items():
+        order = [visit.session for visit in timelines[name]]
+        scans.sort(key=lambda scan: order.index(scan.session))
+    in_order = [scan for scans in scans_of.values() for scan in scans]
+    leave_out_duplicates(in_order)
+    study.pet_level = settings.pet.level or shared_level(in_order)
+    for name, scans in scans_of.items():
+        choose_scans(scans, timelines[name], study.pet_level)
+        anchor_scans([scan for scan in scans if not scan.left_out], timelines[name], settings)
+    bring_to_level(study.used("pet"), study.pet_level)
 
 
 def check_columns(study: Study, settings: Settings) -> None:
@@ -86,7 +108,7 @@ def check_columns(study: Study, settings: Settings) -> None:
 
 
 def _find_scans(source: Path, settings: Settings) -> Found:
-    if source.name.lower().endswith((".nii", ".nii.gz")):
+    if IMAGE_SUFFIX.search(source.name):
         raise InputError(f"The input {source} is one scan. Give a dataset, or a list of scans.")
     if listed := source if source.is_file() else feature_folder.find_table(source, "scans"):
         found = scan_list.find_study(listed, settings)
@@ -101,7 +123,6 @@ def _find_scans(source: Path, settings: Settings) -> Found:
             f"{source} holds no scans. Give a BIDS dataset (sub-01/anat/sub-01_T1w.nii.gz), an "
             "ADNI or OASIS-3 download, a table that lists scans, or a feature folder with mri.tsv."
         )
-    screen_tracers(found.scans)
     return found
 
 
@@ -140,6 +161,6 @@ def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visi
 
 def _provenance(root: Path) -> dict[str, Any]:
     if (root / "provenance.json").exists():
-        return {"Simulated": False} | bids.read_json(root / "provenance.json")
+        return {"Simulated": False} | read_json(root / "provenance.json")
     path = root / "dataset_description.json"
-    return {"Simulated": path.exists() and bids.read_json(path).get("Simulated") is True}
+    return {"Simulated": path.exists() and read_json(path).get("Simulated") is True}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mcnet.study import bids
 from mcnet.study.records import Found
+from mcnet.study.sidecars import sidecar_beside
 
 SESSION = re.compile(r"(OAS3\d{4})_([A-Za-z0-9]+)_(d\d+)")
 
@@ -21,7 +22,13 @@ def find_study(root: Path) -> Found:
         sidecars = {path.name: path for path in folder.rglob("*.json")}  # some lie in BIDS/
         for path in sorted(folder.rglob("[!.]*")):
             if scan := bids.named_scan(path, f"sub-{person}", f"ses-{days}", found):
-                bids.add_sidecar(scan, [sidecars.get(bids.sidecar_beside(path).name)])
-                if scan.modality == "pet":
-                    scan.sidecar.setdefault("TracerName", kind)
+                bids.add_named_sidecar(scan, [sidecars.get(sidecar_beside(path).name)], kind)
+                if _lasts_the_hour(scan.sidecar.get("FrameDuration")):
+                    scan.sidecar.setdefault("InjectionStart", 0)
     return found
+
+
+def _lasts_the_hour(durations: object) -> bool:
+    """Only the protocol that starts with the injection is so long."""
+    seconds = durations if isinstance(durations, list) else []
+    return sum(each for each in seconds if isinstance(each, int | float)) >= 55 * 60

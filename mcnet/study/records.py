@@ -1,19 +1,20 @@
 """A study as every source is read into: scans and visits. Nothing later knows the source."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
-from mcnet.paths import BoldFiles, PetFiles, T1Files
+from mcnet.paths import BoldFiles, PetFiles, T1Files, bold_entities
 
 Modality = Literal["T1w", "pet", "bold"]
 ONLY_SESSION = "ses-01"  # for a study without sessions
 DAYS_PER_MONTH = 365.25 / 12
 SIDECAR_KEYS = (
-    *("MagneticFieldStrength", "RepetitionTime", "SliceTiming", "SliceEncodingDirection"),
-    *("TracerName", "FrameTimesStart", "FrameDuration", "InjectionStart"),
+    *("MagneticFieldStrength", "RepetitionTime", "RepetitionTimeExcitation", "SliceTiming"),
+    *("SliceEncodingDirection", "FrameTimesStart", "FrameDuration", "InjectionStart"),
 )
 
 
@@ -22,8 +23,9 @@ class Scan:
     participant: str
     session: str
     modality: Modality
-    path: str  # a NIfTI file, a folder of DICOM, or a table
+    path: str  # an image file, a folder of DICOM, or a table
     run: str = ""  # as in `_run-2`, where a session has several BOLD runs
+    task: str = "rest"  # of a BOLD run
     sidecar: dict[str, Any] = field(default_factory=dict)
     left_out: str = ""  # why it is not processed
     warnings: list[str] = field(default_factory=list)
@@ -32,6 +34,17 @@ class Scan:
     rank: list[int] = field(default_factory=list)  # of a session's scans, the highest is taken
     kind: str = ""  # a follow-up of its baseline's kind is preferred
     named: bool = True  # false if the session's name is of our making
+    spare: int = 0  # of a T1 that was not chosen: its turn, from 1, should the chosen one fail
+
+    @property
+    def name(self) -> str:
+        """As in features/timeseries/."""
+        return f"{self.participant}_{self.session}{self.run}"
+
+    @property
+    def entities(self) -> str:
+        """What follows the session in the names of its images."""
+        return bold_entities(self.task, self.run) if self.modality == "bold" else ""
 
     @property
     def is_dicom(self) -> bool:
@@ -43,7 +56,7 @@ class Scan:
             return T1Files(self.participant, self.session, followup=self.anchor is not None)
         if self.modality == "pet":
             return PetFiles(self.participant, self.session)
-        return BoldFiles(self.participant, self.session, self.run)
+        return BoldFiles(self.participant, self.session, self.entities)
 
 
 @dataclass
@@ -78,9 +91,19 @@ class Study:
     tabular: bool  # the input is a feature folder, not images
     provenance: dict[str, Any]  # what the input says of itself: whether it is `Simulated`, for one
     ignored: dict[str, str]
+    pet_level: str | None = None  # which of ADNI's levels of processing is preferred
 
     def used(self, modality: Modality) -> list[Scan]:
         return [scan for scan in self.scans if scan.modality == modality and not scan.left_out]
+
+    def spares(self) -> dict[str, list[Scan]]:
+        """By the name of a chosen T1, the others of its visit, in their turn."""
+        spares = defaultdict(list)
+        for scan in sorted(
+            (scan for scan in self.scans if scan.spare), key=lambda scan: scan.spare
+        ):
+            spares[scan.name].append(scan)
+        return spares
 
     def relative(self, path: str) -> str:
         """A file's path without the input's, which is nobody else's business."""

@@ -1,14 +1,15 @@
-"""A table of a clinic's own scans: who, when, what and where. Each is a NIfTI or a DICOM folder."""
+"""A table of a clinic's own scans: who, when, what and where. Each is an image or a DICOM folder."""
 
 import re
 from collections import Counter
 from pathlib import Path
 
 from mcnet.settings import Settings
-from mcnet.study import bids
 from mcnet.study.dated import DatedScan, into_sessions
 from mcnet.study.diagnoses import DATE, read_own_visits
+from mcnet.study.header import voxel_file
 from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan
+from mcnet.study.sidecars import add_sidecar, sidecar_beside
 from mcnet.tables import PARTICIPANT, SESSION, Table, plain, read_table
 
 PATH = ("path", "file", "filename", "folder")
@@ -59,13 +60,11 @@ def _label(prefix: str, name: str) -> str:
 
 
 def _scan(person: str, session: str, modality: Modality, file: Path, says_fdg: bool) -> Scan:
-    scan = Scan(person, session, modality, str(file))
+    scan = Scan(person, session, modality, str(file := voxel_file(file)))
     if not file.exists():
         scan.left_out = "the file does not exist; correct its path in the scan list"
-    elif file.is_file():
-        bids.add_sidecar(scan, [bids.sidecar_beside(file)])
-    if says_fdg:
-        scan.sidecar.setdefault("TracerName", "FDG")
+    else:
+        add_sidecar(scan, [sidecar_beside(file)], ["FDG"] * says_fdg, file.name)
     return scan
 
 

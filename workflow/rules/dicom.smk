@@ -1,4 +1,4 @@
-"""Scans that come as DICOM are converted first."""
+"""PET and BOLD that come as DICOM are converted first. A T1's first step does that itself."""
 
 converted = paths.ConvertedFiles("{participant}", "{session}", "{run}", "{modality}")
 
@@ -14,7 +14,7 @@ rule convert_dicom:
     params:
         **plan.params("convert_dicom", scan="{modality}"),
     wildcard_constraints:
-        modality="T1w|pet|bold",
+        modality="pet|bold",
     resources:
         **needs(megabytes=2000, minutes=2),
     group:
@@ -28,7 +28,7 @@ def if_dicom(modality, *names):
 
     def inputs(wildcards):
         scan = plan.scan(modality, wildcards)
-        files = paths.ConvertedFiles(scan.participant, scan.session, scan.run, modality)
+        files = paths.ConvertedFiles(scan.participant, scan.session, scan.entities, modality)
         every = {"nifti": files.nifti, "sidecar": files.sidecar, "status": files.verdict}
         return {name: every[name] for name in names or every} if scan.is_dicom else {}
 

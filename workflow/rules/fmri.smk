@@ -61,7 +61,7 @@ rule timeseries:
             "timeseries",
             fmri=settings["fmri"],
             high_pass_hz=plan.settings.high_pass_hz,
-            min_seconds=max(settings["fmri"]["min_seconds"], settings["dfc"]["window_s"]),
+            min_seconds=plan.settings.shortest_run_s,
         ),
     resources:
         **needs(megabytes=1500, minutes=60),

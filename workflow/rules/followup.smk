@@ -9,7 +9,6 @@ def of_baseline(name):
 
 rule followup_align:
     input:
-        unpack(if_dicom("T1w")),
         baseline=of_baseline("corrected"),
         baseline_head=of_baseline("head"),
         mask=of_baseline("mask"),

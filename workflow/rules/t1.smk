@@ -4,8 +4,6 @@ t1 = paths.T1Files("{participant}", "{session}")
 
 
 rule t1_acpc:
-    input:
-        unpack(if_dicom("T1w")),
     output:
         head=t1.head,
         rigid=t1.rigid,

@@ -1,0 +1,35 @@
+"""Undoing what scanners and converters do to voxel values."""
+
+import numpy as np
+from scipy import ndimage
+
+INT16_RANGE = 65536
+NOISY_AIR = 0.08  # roughness as a share of the range of values: 0.2 in MP2RAGE's air, else 0.01
+
+
+def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
+    """With values that had overflowed a signed 16-bit integer put back on top; else `data` itself.
+
+    An overflow leaves a cliff of the whole range around each bright spot. Of the ways to read the
+    negative values, the right one gives the smoothest image.
+    """
+    period = INT16_RANGE * abs(slope)
+    low, high = ((value - intercept) / period for value in (data.min(), data.max()))
+    if not (-0.501 < low < -0.25 and 0.25 < high < 0.501):
+        return data
+    # A PET's reconstruction has small negative values of its own.
+    readings = [
+        data + np.float32(period) * (data < intercept + cut * period) for cut in (0, -0.125)
+    ]
+    return min(data, *readings, key=lambda each: np.abs(np.diff(each)).sum(dtype=float))
+
+
+def without_noisy_air(data: np.ndarray) -> np.ndarray:
+    """With air and bone dark. In an MP2RAGE's uniform image they hold noise over the whole range."""
+    darkest, brightest = np.percentile(data[::3, ::3, ::3], [0.1, 99.9])
+    steps = np.abs(data[1::3, ::3, ::3] - data[:-1:3, ::3, ::3])
+    if np.percentile(steps, 85) <= 2 * NOISY_AIR * (brightest - darkest):
+        return data
+    # A median keeps the edges between tissues, so that they do not count as rough.
+    roughness = ndimage.gaussian_filter(np.abs(data - ndimage.median_filter(data, 3)), 0.8)
+    return np.where(roughness > NOISY_AIR * (brightest - darkest), 0, data - darkest)
