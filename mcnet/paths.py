@@ -55,7 +55,7 @@ def log(step: str) -> str:
 
 
 def bold_entities(task: str, run: str) -> str:
-    """The task, which BIDS wants in every functional name, and what tells a session's runs apart."""
+    """The task, which BIDS wants in every functional name, and what tells runs apart."""
     return f"_task-{task}" + re.sub(r"_task-[^_]+", "", run)
 
 

@@ -6,7 +6,8 @@ FDG = re.compile("fdg|deoxy.*glucose", re.IGNORECASE)
 OTHERS = re.compile(
     r"av[-_ ]?(45|1451|133)|florbeta|flute|flortau|amyvid|neuraceq|vizamyl|tauvid|amyloid|t807"
     r"|pittsburgh|mk[-_ ]?6240|pi[-_ ]?2620|nav[-_ ]?4694|ucb[-_ ]?j|dopa|raclopride|methionine"
-    r"|(?<![a-z])[cf]?(pib|fbb|fbp|fmm|ftp|fet|tau|water)(?![a-z])|(?<!\d)(11[-_ ]?c|c[-_ ]?11(?!\d))",
+    r"|(?<![a-z])[cf]?(pib|fbb|fbp|fmm|ftp|fet|tau|water)(?![a-z])"
+    r"|(?<!\d)(11[-_ ]?c|c[-_ ]?11(?!\d))",
     re.IGNORECASE,
 )
 

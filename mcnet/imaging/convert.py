@@ -63,7 +63,7 @@ def convert(folder: Path, nifti: Path) -> tuple[dict[str, Any], list[str]]:
 
 
 def _lay_out(series: Series, folder: Path) -> float:
-    """Put the series' files alone in `folder`; give the factor by which their values were raised."""
+    """Put the series' files alone in `folder`; give the factor that raised their values."""
     slopes = {abs(float(each.get("RescaleSlope") or 1)) for each in series.headers}
     gain = 1000 / max(slopes) if len(slopes) > 1 and max(slopes) < TINY_SLOPE else 1
     for number, header in enumerate(series.headers):

@@ -59,7 +59,7 @@ def frame_weights(
 
 
 def _injection(starts: np.ndarray, durations: np.ndarray, sidecar: dict[str, Any]) -> float | None:
-    """Its time on the frames' clock. BIDS sets that clock by the injection or by the scan's start."""
+    """Its time on the frames' clock. BIDS starts that clock with the injection or the scan."""
     if sidecar.get("InjectionStart") is not None:
         return float(sidecar["InjectionStart"])
     follows_bolus = durations[0] <= min(BOLUS_FRAME_S, durations[-1] / 4)

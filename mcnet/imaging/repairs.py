@@ -4,7 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 INT16_RANGE = 65536
-NOISY_AIR = 0.08  # roughness as a share of the range of values: 0.2 in MP2RAGE's air, else 0.01
+# Both are shares of the range of values. From one voxel to the next, noise steps by about 0.3.
+NOISY_STEP, ROUGH = 0.19, 0.08
+MIN_AIR_VOXELS = 500  # a smaller rough patch is a vessel
 
 
 def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
@@ -25,11 +27,14 @@ def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
 
 
 def without_noisy_air(data: np.ndarray) -> np.ndarray:
-    """With air and bone dark. In an MP2RAGE's uniform image they hold noise over the whole range."""
+    """With air and bone dark. In an MP2RAGE they hold noise over the whole range."""
     darkest, brightest = np.percentile(data[::3, ::3, ::3], [0.1, 99.9])
+    span = float(brightest - darkest)
     steps = np.abs(data[1::3, ::3, ::3] - data[:-1:3, ::3, ::3])
-    if np.percentile(steps, 85) <= 2 * NOISY_AIR * (brightest - darkest):
+    if np.percentile(ndimage.uniform_filter(steps, 4), 90) <= NOISY_STEP * span:
         return data
     # A median keeps the edges between tissues, so that they do not count as rough.
     roughness = ndimage.gaussian_filter(np.abs(data - ndimage.median_filter(data, 3)), 0.8)
-    return np.where(roughness > NOISY_AIR * (brightest - darkest), 0, data - darkest)
+    patches, _ = ndimage.label(roughness > ROUGH * span)
+    is_air = (np.bincount(patches.ravel()) > MIN_AIR_VOXELS)[patches] & (patches > 0)
+    return np.where(is_air, np.float32(0.01 * span), data - darkest)  # zero would pass for a cut

@@ -120,7 +120,7 @@ def _refuse_fmriprep(root: Path) -> None:
     makers = str([stated.get(key) for key in ("GeneratedBy", "PipelineDescription")])
     if "fmriprep" in makers.casefold():
         raise InputError(
-            f"{root} holds fMRIPrep's output, which is processed already. Give the raw BIDS dataset."
+            f"{root} holds fMRIPrep's output, not raw scans. Give the raw BIDS dataset."
         )
 
 

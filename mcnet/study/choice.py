@@ -41,7 +41,7 @@ def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -
 
 
 def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) -> None:
-    """Of one person's scans, in order of time, keep a T1 and a PET a session, and every fMRI run."""
+    """Of a person's scans, in order of time, keep a T1 and a PET a session, and all fMRI."""
     months = {visit.session: visit.months for visit in visits}
     rivals = defaultdict(list)
     for scan in (scan for scan in scans if not scan.left_out):

@@ -48,7 +48,7 @@ def sample_header(folder: Path) -> Dataset:
 
 
 def middle_slice(folder: Path) -> bytes:
-    """The last bytes of the sampled file, which are voxels whatever an anonymiser did before them."""
+    """The sampled file's last bytes: voxels, whatever an anonymiser did to its header."""
     header = sample_header(folder)
     if not header:
         return b""

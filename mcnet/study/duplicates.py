@@ -22,18 +22,32 @@ def leave_out_duplicates(scans: list[Scan]) -> None:
     # From the cheapest comparison to the dearest, so that hardly any image is read whole.
     for key in (_outline, partial(_voxels, slices=1), partial(_voxels, slices=None)):
         groups = [same for group in groups for same in _alike(group, key)]
-    for first, *others in groups:
-        for scan in (first, *others):
-            if twins := [each for each in (first, *others) if each.participant != scan.participant]:
-                scan.left_out = _reason(twins[0], "give each person their own scan")
-            elif scan.session != first.session:
-                scan.left_out = _reason(first, "give each visit its own scan")
-            elif scan.modality == "bold" and scan is not first:
-                scan.left_out = _reason(first, "list it once")
+    for group in groups:
+        for copies in _alike(group, _format):
+            _keep_at_most_one(copies)
+        # Nobody converts a file to another format by a slip of the hand, so that is only flagged.
+        for scan in (scan for scan in group if not scan.left_out):
+            twins = [each for each in group if each.name != scan.name and not each.left_out]
+            scan.warnings += [_same_as(twin) + ", in another format" for twin in twins[:1]]
 
 
-def _reason(twin: Scan, remedy: str) -> str:
-    return f"it is the same scan as one of {twin.participant}_{twin.session}; {remedy}"
+def _keep_at_most_one(copies: list[Scan]) -> None:
+    first = copies[0]
+    for scan in copies:
+        if twins := [each for each in copies if each.participant != scan.participant]:
+            scan.left_out = f"{_same_as(twins[0])}; give each person their own scan"
+        elif scan.session != first.session:
+            scan.left_out = f"{_same_as(first)}; give each visit its own scan"
+        elif scan.modality == "bold" and scan is not first:
+            scan.left_out = f"{_same_as(first)}; list it once"
+
+
+def _same_as(twin: Scan) -> str:
+    return f"it is the same scan as one of {twin.participant}_{twin.session}"
+
+
+def _format(scan: Scan) -> Hashable:
+    return scan.is_dicom or Path(scan.path.lower().removesuffix(".gz")).suffix
 
 
 def _alike(scans: list[Scan], key: Callable[[Scan], Hashable]) -> list[list[Scan]]:

@@ -32,14 +32,14 @@ UNORIENTED = "so left and right are unknown; convert it from DICOM again"
 
 
 class Header:
-    """Of a NIfTI or FreeSurfer image. `shape` and `affine` have the axes as near to RAS as can be."""
+    """Of a NIfTI or FreeSurfer image. `shape` and `affine` have their axes nearest to RAS."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with as_scan_error(path):
             if (partner := header_file(path)) != path and not partner.exists():
                 raise ScanError(f"{path.name} lacks its header; put {partner.name} beside it")
-            image = nib.load(path, keep_file_open=True, mmap=False)
+            image: Any = nib.load(path, keep_file_open=True, mmap=False)
             affine, self.warnings = _position(image, path)
             self.frames = _count_frames(image, path)
         _check_extent(voxel_sizes(affine) * image.shape[:3], path)
@@ -101,7 +101,7 @@ def _position(image: Any, path: Path) -> tuple[np.ndarray, list[str]]:
     if isinstance(image, nib.Nifti1Pair):
         affine, warnings = _nifti_position(image, path)
     elif isinstance(image, nib.MGHImage):
-        with ImageOpener(path) as file:
+        with ImageOpener(str(path)) as file:
             if not file.read(MGH_ORIENTED_BYTE + 1)[MGH_ORIENTED_BYTE]:
                 raise ScanError(f"{path.name} holds no orientation, {UNORIENTED}")
         affine, warnings = image.affine, []

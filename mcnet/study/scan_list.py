@@ -1,4 +1,4 @@
-"""A table of a clinic's own scans: who, when, what and where. Each is an image or a DICOM folder."""
+"""A table of a clinic's own scans: who, when, what and where. Each is a file or a DICOM folder."""
 
 import re
 from collections import Counter

@@ -40,7 +40,7 @@ def add_sidecar(
         header = dicom.sample_header(Path(scan.path))
         tracers += dicom.tracers(header)
         names, corrections = [name, header.get("SeriesDescription")], header.get("CorrectedImage")
-    if str(stated.get("AttenuationCorrection")).casefold() in ("none", "no", "false"):
+    if str(stated.get("AttenuationCorrection", "")).casefold() in ("none", "no", "false"):
         corrections = ["none"]
     scan.left_out = _fault_of_tracer(stated_tracer(tracers), scan)
     if not scan.left_out and not is_corrected(corrections, names):
