@@ -75,6 +75,6 @@ def fit_intensities(head: Image, mask: Image, to_template: PointMap) -> Intensit
 
 def flatness(brain: Image) -> Image:
     """1 inside a tissue, falling towards 0 at an edge."""
-    steepness = sum(slope**2 for slope in brain.gradient)
+    steepness = np.square(brain.gradient).sum(axis=0)
     typical = np.median(steepness[::2, ::2, ::2][brain.data[::2, ::2, ::2] > 0])
     return brain.like(1 / (1 + steepness / (typical + 1e-9)) ** 2)

@@ -52,6 +52,8 @@ def segment(head: Image, mask: Image, to_template: PointMap) -> Segmentation:
     no_grey = np.maximum(no_grey, at_wall * touches(ramp(values, 0.8, 0.95)))
     csf += no_grey * at_wall * (1 - _share(values, csf_level, white_level) - csf)
     lesions = no_grey * (1 - at_wall) * grey * (1 - pale)
+    # A lesion is a patch. A thin dark rim is the edge of a nucleus, or the fornix.
+    lesions *= ramp(brain.filled(inside, lesions).smoothed(1.5).data[inside], 0.15, 0.35)
     grey *= 1 - no_grey
     grey += pale * (1 - csf - grey)
 

@@ -13,6 +13,7 @@ from mcnet.status import at_most
 INFARCT = at_most(
     "infarct_ml", 0, 400, "there is an infarct or a like lesion, and what it spoils is n/a"
 )
+INFARCT_MARGIN_MM = 10  # around it, the warp to the template is led astray
 MAX_INFARCT_SHARE = 0.02  # of a region
 
 
@@ -22,7 +23,8 @@ def trusted(
     """The `volumes`, with NaN for those that the field of view or an `infarct` spoils."""
     job.status.judge(INFARCT, infarct.volume_mm3 / 1000)
     labels = anatomy.labels.resampled(infarct, order=0).data
-    struck = region_means(labels, infarct.data, np.ones(labels.shape)) > MAX_INFARCT_SHARE
+    near = infarct.distance_outside() < INFARCT_MARGIN_MM if infarct.data.any() else infarct.data
+    struck = region_means(labels, near, np.ones(labels.shape)) > MAX_INFARCT_SHARE
     is_spoilt = ~geometry.in_view | struck[: len(CEREBRAL_REGIONS)]
     spoilt = set(np.array(CEREBRAL_REGIONS)[is_spoilt])
     if infarct.data.any() or is_spoilt.any() or geometry.brain_in_view < MIN_COVERAGE:
