@@ -20,7 +20,7 @@ wildcard_constraints:
 
 JOB = "{params.command} {log:q}"
 FEATURES = [paths.MRI, paths.VOLUMES, paths.PET, paths.CLINICAL, paths.RUNS, paths.TIMESERIES]
-FEATURES += [paths.DFC, paths.PROVENANCE, paths.QC]
+FEATURES += [paths.DFC, paths.PROVENANCE, paths.QC, paths.BIDS_IGNORE]
 
 
 rule all:

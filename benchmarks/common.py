@@ -7,12 +7,15 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
+from nibabel.affines import from_matvec
 
 from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.tables import read_own_table
@@ -51,10 +54,23 @@ class Bench:
 
     def dataset(self, name: str, scans: Iterable[tuple[str, int, Path]]) -> Path:
         """A scan list of (person, months, T1)."""
-        rows = [(person, f"M{months:03d}", "T1", path) for person, months, path in scans]
+        rows, uses = [], Counter()
+        for person, months, path in scans:
+            rows.append((person, f"M{months:03d}", "T1", self._distinct(path, uses[path])))
+            uses[path] += 1
         table = pd.DataFrame(rows, columns=["participant_id", "session_id", "modality", "path"])
         table.to_csv(self.work / f"{name}.csv", index=False)
         return self.work / f"{name}.csv"
+
+    def _distinct(self, path: Path, use: int) -> Path:
+        """A scan with another origin for each further `use`, since mcnet refuses copies."""
+        copy = self.work / "copies" / f"{use}_{path.name}"
+        if use and not copy.exists():
+            copy.parent.mkdir(exist_ok=True)
+            image = nib.load(path)
+            affine = from_matvec(np.eye(3), [use, 0, 0]) @ image.affine
+            nib.Nifti1Image(np.asarray(image.dataobj), affine).to_filename(copy)
+        return copy if use else path
 
     def mcnet(self, source: Path, output: Path, *options: str, cores: int | None = None) -> float:
         """Run the command, and return its seconds."""

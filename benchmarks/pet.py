@@ -20,7 +20,8 @@ from mcnet.imaging.coregister import FDG_CONTRAST, coregister
 from mcnet.imaging.image import FWHM_PER_SIGMA, Image
 from mcnet.imaging.motion import from_parameters
 from mcnet.imaging.normalise import normalise
-from mcnet.imaging.pet import average_frames, regional_uptake
+from mcnet.imaging.pet import regional_uptake
+from mcnet.imaging.pet_frames import average_frames
 from mcnet.imaging.picture import draw_alignment, draw_anatomy
 from mcnet.imaging.scan import RawScan, read_t1
 from mcnet.imaging.skullstrip import hdbet_mask
@@ -130,7 +131,7 @@ show("Seconds", [{"ants.registration": stock, "the whole PET job": ours, "share"
 
 # The workflow refuses this T1 for its 6 mm slices, so the steps are called one by one.
 real = bench.heads.parent / "pet"
-scan = read_t1(real / "cmtk_pat001_T1w.nii.gz")[0]
+scan = read_t1(RawScan(real / "cmtk_pat001_T1w.nii.gz"))
 pose = acpc.refine_pose(scan, acpc.find_head(scan)[0].transform, stripped=False)
 upright = acpc.set_upright(scan, pose.rigid, acpc.acpc_grid(2), stripped=False)
 head = correct_bias(upright, pose.scaling)
@@ -143,4 +144,7 @@ fit = coregister(image, anatomy, FDG_CONTRAST, 2.5)
 no_hippocampus = head.like(np.zeros_like(head.data))
 draw_anatomy(head, anatomy, found.lesions, no_hippocampus, bench.work / "real-t1.webp")
 draw_alignment(image, fit.transform, anatomy, bench.work / "real-pet.webp")
-show("The real pair; see real-t1.webp and real-pet.webp", {"t1_fit": fit.correlation})
+show(
+    "The real pair; see real-t1.webp and real-pet.webp",
+    {"t1_fit": fit.correlation, "stretch_gain": fit.stretch_gain},
+)

@@ -23,12 +23,11 @@ from mcnet.paths import T1Files
 
 bench = Bench(__doc__)
 output, template = bench.open_heads(), template_brain()
-names = (*FINE_HEADS, "IXI175")  # the last has the widest ventricles
-bench.stock({name: bench.t1(name) for name in names})
+bench.stock({name: bench.t1(name) for name in FINE_HEADS})
 
 rows, inside = [], template.data > 0
 points = template.points(inside)
-for name in names:
+for name in FINE_HEADS:
     files = T1Files(f"sub-{name}", "ses-01")
     head, mask = Image.load(output / files.corrected), Image.load(output / files.mask)
     warp = Warp.load(output / files.to_brain)

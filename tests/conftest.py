@@ -11,8 +11,11 @@ os.environ.update(ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS="1")
 os.environ.update(https_proxy="offline://tests", no_proxy="")
 os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "home")
 
+import numpy as np
+import pydicom
 import pytest
 from hypothesis import settings as hypothesis_settings
+from pydicom import uid
 
 from mcnet.settings import load_settings
 
@@ -36,6 +39,49 @@ def mcnet():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def write_dicom():
+    """Writes a file for each slice of each volume, as scanners do. A tag's value may be a
+    function of the volume and the slice. The `affine` must have no rotation."""
+
+    def write(folder, data, affine, prefix="", **tags):
+        folder.mkdir(parents=True, exist_ok=True)
+        data = np.asarray(data).astype(np.int16).reshape(*data.shape[:3], -1)
+        to_lps, spacing = np.diag([-1, -1, 1, 1]) @ affine, np.diag(affine)[:3].tolist()
+        series, is_pet = uid.generate_uid(), tags.get("Modality") == "PT"
+        for number, (volume, index) in enumerate(np.ndindex(data.shape[3], data.shape[2]), start=1):
+            file = pydicom.Dataset()
+            file.set_pixel_data(data[:, :, index, volume].T.copy(), "MONOCHROME2", 16)
+            file.SOPClassUID = (
+                uid.PositronEmissionTomographyImageStorage if is_pet else uid.MRImageStorage
+            )
+            file.Modality, file.ImageType = "MR", ["ORIGINAL", "PRIMARY"]
+            file.SeriesInstanceUID, file.SeriesNumber, file.InstanceNumber = series, 1, number
+            file.ImageOrientationPatient = [-1, 0, 0, 0, -1, 0]
+            file.ImagePositionPatient = (to_lps @ [0, 0, index, 1])[:3].round(4).tolist()
+            file.PixelSpacing, file.SliceThickness = spacing[:2], spacing[2]
+            file.update({k: v(volume, index) if callable(v) else v for k, v in tags.items()})
+            file.save_as(folder / f"{prefix}{number:05d}.dcm", enforce_file_format=True)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def dose():
+    """Makes a PET's RadiopharmaceuticalInformationSequence; `code` is a value and a meaning."""
+
+    def make(text="", code=None, injected="100000"):
+        item = pydicom.Dataset()
+        item.Radiopharmaceutical, item.RadiopharmaceuticalStartTime = text, injected
+        if code:
+            item.RadiopharmaceuticalCodeSequence = [coded := pydicom.Dataset()]
+            coded.CodeValue, coded.CodeMeaning = code
+        return {"Modality": "PT", "RadiopharmaceuticalInformationSequence": [item]}
+
+    return make
 
 
 @pytest.fixture(scope="session")

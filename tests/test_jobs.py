@@ -15,7 +15,7 @@ def test_a_full_disk_fails_the_job_and_is_not_recorded_as_the_scans_fault(tmp_pa
 
     monkeypatch.setattr("nibabel.load", lambda path, **_: full(path))
     with pytest.raises(OSError, match="No space"):
-        run("t1_acpc", Job({}, {"status": tmp_path / "status"}, {}, {"scan": "scan.nii"}))
+        run("t1_acpc", Job({}, {"status": tmp_path / "status"}, {}, {"scans": ["scan.nii"]}))
     assert not (tmp_path / "status").exists()
 
 

@@ -1,5 +1,7 @@
 """Rigid registration of a PET or BOLD image to a person's tissue maps."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mcnet.imaging import linear
@@ -13,11 +15,17 @@ SEARCHES = ((20, 100), (40, 100), (20, 60), (30, 140))  # tilt of the starts; de
 CONVINCING_FIT = 0.6
 
 
-def coregister(image: Image, anatomy: Anatomy, contrast: np.ndarray, blur_mm: float) -> linear.Fit:
-    """Find the transform from the T1 to `image`, whose own blur has a sigma of about `blur_mm`.
+@dataclass(frozen=True)
+class Coregistration:
+    transform: np.ndarray  # rigid, from the T1 to the image
+    correlation: float  # of fine detail, which is high only where the folds line up
+    stretch_gain: float  # what an affine fit would add to that: little, for the same brain
 
-    The fit's correlation is that of fine detail, which is high only where the folds line up.
-    """
+
+def coregister(
+    image: Image, anatomy: Anatomy, contrast: np.ndarray, blur_mm: float
+) -> Coregistration:
+    """Fit the T1 to `image`, whose own blur has a sigma of about `blur_mm`."""
     tissues = [anatomy.tissues.frame(tissue).coarsened(2) for tissue in range(3)]
     shares = np.stack([tissue.data for tissue in tissues], axis=-1)
     expected, brain = tissues[0].like(shares @ contrast), tissues[0].like(shares.sum(axis=-1) > 0.5)
@@ -30,7 +38,8 @@ def coregister(image: Image, anatomy: Anatomy, contrast: np.ndarray, blur_mm: fl
     sigma_mm = np.hypot(blur_mm, 1)
     columns = np.column_stack([tissue.smoothed(sigma_mm).at(points) for tissue in tissues])
     fine = linear.Target(points, linear.with_shading(columns, columns @ contrast, points))
-    details = np.column_stack([t.smoothed(blur_mm).detail(1.5).at(points) for t in tissues])
+    columns = np.column_stack([t.smoothed(blur_mm).detail(1.5).at(points) for t in tissues])
+    details = linear.Target(points, columns)
 
     coarse, sharp, detail = image.detail(4), image.smoothed(1), image.detail(1.5)
     fits = []
@@ -39,7 +48,11 @@ def coregister(image: Image, anatomy: Anatomy, contrast: np.ndarray, blur_mm: fl
         (fit,) = linear.search(coarse, rough, linear.tilted_starts(here, there, angle), keep=1)
         fit = linear.register(coarse, rough, fit.transform)
         fit = linear.register(sharp, fine, fit.transform)
-        fits.append(linear.register(detail, linear.Target(points, details), fit.transform, steps=0))
+        fits.append(linear.register(detail, details, fit.transform, steps=0))
         if fits[-1].score > CONVINCING_FIT:
             break
-    return max(fits, key=lambda fit: fit.score)
+    best = max(fits, key=lambda fit: fit.score)
+    stretched = linear.register(detail, details, best.transform, affine=True, steps=15)
+    return Coregistration(
+        best.transform, best.correlation, stretched.correlation - best.correlation
+    )

@@ -12,8 +12,8 @@ MIN_AIR_VOXELS = 500  # a smaller rough patch is a vessel
 def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
     """With values that had overflowed a signed 16-bit integer put back on top; else `data` itself.
 
-    An overflow leaves a cliff of the whole range around each bright spot. Of the ways to read the
-    negative values, the right one gives the smoothest image.
+    An overflow leaves a cliff of nearly the whole range around each bright spot. Read rightly, the
+    negative values give the smoothest image, and the cliffs are gone.
     """
     period = INT16_RANGE * abs(slope)
     low, high = ((value - intercept) / period for value in (data.min(), data.max()))
@@ -23,7 +23,9 @@ def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
     readings = [
         data + np.float32(period) * (data < intercept + cut * period) for cut in (0, -0.125)
     ]
-    return min(data, *readings, key=lambda each: np.abs(np.diff(each)).sum(dtype=float))
+    best = min(readings, key=lambda each: np.abs(np.diff(each)).sum(dtype=float))
+    before, after = ((np.abs(np.diff(each)) > 0.75 * period).sum() for each in (data, best))
+    return best if after < before / 2 else data
 
 
 def without_noisy_air(data: np.ndarray) -> np.ndarray:

@@ -12,11 +12,14 @@ from mcnet.imaging.transforms import save_linear
 from mcnet.jobs.job import Job
 from mcnet.jobs.measures import save_measures
 from mcnet.regions import CEREBRAL_REGIONS
-from mcnet.status import at_least
+from mcnet.status import at_least, at_most
 
 BLUR_MM = 2.5
 FIT = at_least(
-    "t1_fit", 0.5, 0.35, "it fits the T1 poorly; check that it is this person's FDG scan"
+    "t1_fit", 0.55, 0.35, "it fits the T1 poorly; check that it is this person's FDG scan"
+)
+SHAPE = at_most(
+    "stretch_gain", 0.03, 0.055, "its brain has another shape than the T1's; check whose scan it is"
 )
 REFERENCE = at_least(
     "reference_coverage", 0.95, 0.8, "the field of view cuts the reference; see pet.reference"
@@ -39,6 +42,7 @@ def run(job: Job) -> None:
     save_linear(fit.transform, job.outputs["rigid"])
     draw_alignment(image, fit.transform, anatomy, job.outputs["picture"])
     job.status.judge(FIT, fit.correlation)
+    job.status.judge(SHAPE, fit.stretch_gain)
 
     own_mm = sidecar.get("FwhmMm", settings["scanner_fwhm_mm"])
     wanted_mm = max(own_mm, settings["smooth_to_fwhm_mm"] or sidecar.get("StudyFwhmMm", 0))

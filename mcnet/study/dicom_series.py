@@ -120,8 +120,8 @@ def _repetition_time(volumes: list[Dataset]) -> dict[str, Any]:
     if len(volumes) < 2 or not (stated := float(volumes[0].get("RepetitionTime") or 0) / 1000):
         return {}
     step = np.median(np.diff([_seconds(each.get("AcquisitionTime")) for each in volumes]) % DAY_S)
-    # Some clocks give only whole seconds.
-    is_longer = step > 1.05 * stated and step != np.ceil(stated)
+    is_rounded = stated > 0.5 and step == np.ceil(stated)  # some clocks give only whole seconds
+    is_longer = step > 1.05 * stated and not is_rounded
     return {"RepetitionTime": round(float(step), 4) if is_longer else stated}
 
 

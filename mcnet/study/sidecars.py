@@ -11,7 +11,7 @@ import numpy as np
 from mcnet.errors import InputError
 from mcnet.study.header import IMAGE_SUFFIX
 from mcnet.study.records import SIDECAR_KEYS, Scan
-from mcnet.tracers import is_fdg, stated_tracer
+from mcnet.tracers import OTHERS, is_fdg, stated_tracer
 
 UNCORRECTED = re.compile(r"(?<![a-z])(nac(dyn|stat)?|non?[-_ ]?(ac|attn)|uncorrected)(?![a-z])")
 SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
@@ -73,7 +73,9 @@ def _fault_of_tracer(tracer: str, scan: Scan) -> str:
     if is_fdg(tracer):
         return ""
     remedy = f'if it is FDG, put "TracerName": "FDG" in {sidecar_beside(Path(scan.path)).name}'
-    return f"its tracer is {tracer}, not FDG" if tracer else f"its tracer is not stated; {remedy}"
+    if OTHERS.search(tracer):
+        return f"its tracer is {tracer}, not FDG"
+    return f"its tracer is {tracer or 'not stated'}; {remedy}"
 
 
 def _older_frame_times(stated: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from mcnet.imaging.atlas import bundled
 from mcnet.imaging.coregister import FDG_CONTRAST, coregister
 from mcnet.imaging.image import Image
 from mcnet.imaging.motion import from_parameters
+from mcnet.imaging.pet_frames import frame_weights
+from mcnet.jobs.pet_uptake import FIT, SHAPE
 from mcnet.simulate.head import template_tissues
 
 
@@ -28,9 +30,38 @@ def test_frames_count_by_their_seconds_within_the_window():
         "FrameDuration": [1500, 600, 900, 900],
         "InjectionStart": 60,
     }
-    assert list(pet.frame_weights(4, sidecar, [30, 60])[0]) == [0, 300, 900, 600]
+    assert list(frame_weights(4, sidecar, [30, 60])[0]) == [0, 300, 900, 600]
     with pytest.raises(ScanError, match="cover 0%"):
-        pet.frame_weights(4, sidecar, [80, 90])
+        frame_weights(4, sidecar, [80, 90])
+
+
+@pytest.mark.parametrize(
+    ("first", "durations", "weights", "is_flagged"),
+    [
+        (1800, [600] * 4, [600, 600, 600, 0], False),  # only an injection can be so far back
+        (0, [10, 1790, 900, 900], [0, 0, 900, 900], False),  # the first frame is for the bolus
+        (0, [600] * 3, [600] * 3, True),  # a late scan, on its own clock
+        (0, [600] * 6, None, None),  # from minute 0, or 10, or 30
+    ],
+)
+def test_an_unknown_injection_is_not_taken_for_zero(first, durations, weights, is_flagged):
+    sidecar = {
+        "FrameTimesStart": first + np.cumsum([0, *durations[:-1]]),
+        "FrameDuration": durations,
+    }
+    if weights is None:
+        with pytest.raises(ScanError, match="injection is unknown; put InjectionStart"):
+            frame_weights(len(durations), sidecar, [30, 60])
+        return
+    found, warnings = frame_weights(len(durations), sidecar, [30, 60])
+    assert (list(found), bool(warnings)) == (weights, is_flagged)
+
+
+def test_a_brain_of_another_shape_fails_though_it_fits_passably(anatomy, activity):
+    stranger = Image(activity.data, np.diag([1.05, 0.96, 1, 1]) @ activity.affine)
+    own, other = (coregister(each, anatomy, FDG_CONTRAST, 2.5) for each in (activity, stranger))
+    assert other.correlation > FIT.usual[0]
+    assert own.stretch_gain < SHAPE.usual[1] and other.stretch_gain > SHAPE.usable[1]
 
 
 def test_a_tilted_far_off_pet_is_found(anatomy, activity):

@@ -68,7 +68,7 @@ def aligned(scan, baseline, folder):
     scan.save(folder / "later.nii")
     outputs = {name: folder / name for name in ("rigid", "geometry", "status")}
     outputs["corrected"] = folder / "corrected.nii"
-    run("followup_align", Job(baseline, outputs, {}, {"scan": folder / "later.nii"}))
+    run("followup_align", Job(baseline, outputs, {}, {"scans": [folder / "later.nii"]}))
     status = Status.load(outputs["status"])
     return status, None if status.failure else load_linear(outputs["rigid"])[:3, :3]
 

@@ -7,7 +7,7 @@ from mcnet.study.load import load_study
 
 
 def study(root, scans, clinical=None, **overrides):
-    """`scans` are like '01 M006 T1w'. No image is opened, so the files are empty."""
+    """`scans` are like '01 M006 T1w'. The files are empty: only their jobs mind that."""
     for scan in scans:
         person, session, suffix = scan.split()
         folder = root / f"sub-{person}" / f"ses-{session}" / "any"

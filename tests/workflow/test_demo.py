@@ -1,12 +1,15 @@
 """The demo, run as the README says, against what was planted in it."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from mcnet.imaging.image import Image
 from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS, HIPPOCAMPI
 from mcnet.tables import read_own_table
 
@@ -60,6 +63,40 @@ def test_without_weights_only_the_hippocampi_are_missing_and_one_line_says_why(d
     said = snakemake(demo, "--forcerun", "report")
     (line,) = (line for line in said.splitlines() if "hippodeep" in line)
     assert "n/a" in line and "hd_bet_weights=" in line
+
+
+def test_the_output_is_valid_bids(demo):
+    validator = Path(sys.executable).with_name("bids-validator-deno")
+    if not validator.exists():
+        pytest.skip("bids-validator-deno is not installed")
+    result = subprocess.run([validator, demo, "--ignoreWarnings"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    ("raw", "transform", "made"),
+    [
+        ("M000/anat/*", "M000/anat/*from-T1w_to-ACPC*", "M000/anat/*space-ACPC_T1w.nii.gz"),
+        ("M036/anat/*", "M036/anat/*from-T1w_to-baseline*", "M036/anat/*preproc_T1w.nii.gz"),
+        ("M000/pet/*", "M000/pet/*from-pet_to-ACPC*", "M000/pet/*space-ACPC_pet.nii.gz"),
+        ("M036/pet/*", "M036/pet/*from-pet_to-ACPC*", "M036/pet/*space-ACPC_pet.nii.gz"),
+    ],
+)
+def test_ants_applies_a_transform_as_its_name_says(demo, raw, transform, made):
+    import ants
+
+    def find(pattern, folder=demo):
+        return str(next(folder.glob(f"sub-01/ses-{pattern}")))
+
+    fixed = ants.image_read(find("M000/anat/*space-ACPC_T1w.nii.gz"))
+    moving = ants.image_read(find(raw, demo / "sourcedata/demo"))
+    moved = ants.apply_transforms(fixed, moving, [find(transform)]).numpy()
+    ours = ants.apply_transforms(fixed, ants.image_read(find(made)), []).numpy()
+    tissues = Image.load(Path(find("M000/anat/*space-ACPC_probseg.nii.gz"))).data
+    inside = tissues.sum(axis=-1) > 0.5
+    assert np.corrcoef(moved[inside], ours[inside])[0, 1] > 0.9
+    contrast = [0, 1, 0.3] if "pet" in raw else [0, 0.6, 1]
+    assert np.corrcoef(moved[inside], tissues[inside] @ contrast)[0, 1] > 0.6
 
 
 def test_the_fmri_features(demo):

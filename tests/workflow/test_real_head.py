@@ -55,7 +55,9 @@ def test_left_and_right_twins_correlate(output):
     series = read_own_table(output / "features/timeseries/sub-forrest_ses-01.tsv")
     across = series.iloc[:, :90].corr().to_numpy()[::2, 1::2]
     assert np.nanmean(np.diag(across)) > np.nanmean(across[~np.eye(45, dtype=bool)]) + 0.3
-    confounds = read_own_table(output / BoldFiles("sub-forrest", "ses-01").confounds)
+    confounds = read_own_table(
+        output / BoldFiles("sub-forrest", "ses-01", "_task-objects").confounds
+    )
     assert {"framewise_displacement", "rot_x_derivative1", "a_comp_cor_00", "csf"} <= set(confounds)
 
 

@@ -7,6 +7,7 @@ import shutil
 from base64 import urlsafe_b64encode
 from collections import Counter
 
+import nibabel as nib
 import pytest
 
 from mcnet import paths
@@ -40,7 +41,7 @@ def planned(demo, snakemake, tmp_path):
         (tmp_path / "settings.json").write_text(json.dumps(settings or {}))
         said = snakemake(demo, "-n", "--configfile", tmp_path / "settings.json", checkout=checkout)
         return Counter(re.findall(r"^ *(?:local)?rule (\w+):", said, re.MULTILINE)) - Counter(
-            ["all", "report"]
+            ["all", "report", "bids_sidecars"]
         )
 
     return plan
@@ -48,9 +49,9 @@ def planned(demo, snakemake, tmp_path):
 
 def copy_t1(study, person, session):
     (folder := study / person / session / "anat").mkdir(parents=True)
-    shutil.copy(
-        next(study.glob("sub-01/ses-M000/anat/*")), folder / f"{person}_{session}_T1w.nii.gz"
-    )
+    image = nib.load(next(study.glob("sub-01/ses-M000/anat/*")))
+    mirrored = nib.Nifti1Image(image.get_fdata()[::-1], image.affine)  # a true copy is refused
+    mirrored.to_filename(folder / f"{person}_{session}_T1w.nii.gz")
 
 
 def test_a_new_visit(study, planned):

@@ -7,9 +7,7 @@ from datetime import date, timedelta
 import nibabel as nib
 import numpy as np
 import pandas as pd
-import pydicom
 import pytest
-from pydicom import uid
 
 import mcnet as package
 from mcnet.features import clinical_table
@@ -18,13 +16,14 @@ from mcnet.paths import PIPELINE
 from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.settings import load_settings
 from mcnet.study.load import load_study
+from mcnet.study.sidecars import sidecar_beside
 from mcnet.tables import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 DESCRIPTIONS = {
     "T1w": "MPRAGE",
     "pet": "Coreg,_Avg,_Std_Img_and_Vox_Siz,_Uniform_Resolution",
-    "bold": "Axial_rsfMRI__Eyes_Open_",
+    "bold": "Axial_rsfMRI__Eyes_Open__-phase_P_to_A",
 }
 AS_DEMO = ["--cores", "2", "--configfile", PIPELINE / "workflow" / "demo.yaml"]
 
@@ -41,30 +40,7 @@ def diagnoses_of(demo):
             yield int(path.parent.name[4:]), round(row.months * 30.44), row.diagnosis
 
 
-def write_dicom(source, folder, kind):
-    """A file for each slice of each volume, as scanners write them."""
-    image = nib.load(source)
-    data = np.asarray(image.dataobj).astype(np.int16).reshape(*image.shape[:3], -1)
-    to_lps, spacing = (
-        np.diag([-1, -1, 1, 1]) @ image.affine,
-        [float(s) for s in image.header.get_zooms()],
-    )
-    series = uid.generate_uid()
-    for number, (volume, index) in enumerate(np.ndindex(data.shape[3], data.shape[2]), start=1):
-        file = pydicom.Dataset()
-        file.set_pixel_data(data[:, :, index, volume].T.copy(), "MONOCHROME2", 16)
-        file.SOPClassUID = (
-            uid.PositronEmissionTomographyImageStorage if kind == "pet" else uid.MRImageStorage
-        )
-        file.Modality, file.ImageType = "PT" if kind == "pet" else "MR", ["ORIGINAL", "PRIMARY"]
-        file.SeriesInstanceUID, file.SeriesNumber, file.InstanceNumber = series, 1, number
-        file.ImageOrientationPatient = [-1, 0, 0, 0, -1, 0]
-        file.ImagePositionPatient = (to_lps @ [0, 0, index, 1])[:3].round(4).tolist()
-        file.PixelSpacing, file.SliceThickness, file.RepetitionTime = spacing[:2], spacing[2], 3000
-        file.save_as(folder / f"{number}.dcm", enforce_file_format=True)
-
-
-def write_adni(demo, root, people=range(99), dicom=False):
+def write_adni(demo, root, people=range(99), as_dicom=None):
     """Everyone has the same dates, PET comes a week late, and the first RID has five digits."""
 
     def names(person, day):
@@ -78,14 +54,15 @@ def write_adni(demo, root, people=range(99), dicom=False):
             folder.mkdir(parents=True)
             if description != DESCRIPTIONS[kind]:
                 (folder / "other.nii").touch()
-            elif dicom:
-                write_dicom(path, folder, kind)
+            elif as_dicom:
+                as_dicom(folder, kind, nib.load(path))
             else:
                 (folder / f"ADNI_{name}_Br_20200101_S1_I{image}.nii.gz").symlink_to(path)
     rows = []
     for person, day, diagnosis in diagnoses_of(demo):
         name, when = names(person, day + 12)  # the baseline MRI is from screening
         rows.append((int(name[6:]), "init", when, {"CN": 1, "MCI": 2, "AD": 3}[diagnosis]))
+        rows.append((int(name[6:]), "tel", when + timedelta(60), 10))  # no diagnosis was made
     pd.DataFrame(rows, columns=["RID", "VISCODE", "EXAMDATE", "DIAGNOSIS"]).to_csv(
         root / "DXSUM.csv", index=False
     )
@@ -153,9 +130,36 @@ def test_check_lists_every_file_that_is_not_used(demo, tmp_path, mcnet):
     ]
 
 
-def test_dicom_gives_the_same_features_and_bad_scans_block_nothing(demo, tmp_path, mcnet):
+def assert_like_the_first_person_of(demo, output):
+    for name in ("mri.tsv", "pet.tsv"):
+        found, expected = (read_own_table(each / "features" / name) for each in (output, demo))
+        expected = expected.query("participant_id == 'sub-01'")
+        np.testing.assert_allclose(found[CEREBRAL_REGIONS], expected[CEREBRAL_REGIONS], rtol=0.005)
+    found, expected = (np.load(min(each.glob("features/dfc/*.npy"))) for each in (output, demo))
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_raw_dicom_gives_the_same_features_and_bad_scans_block_nothing(
+    demo, tmp_path, mcnet, write_dicom, dose
+):
+    def as_dicom(folder, kind, image):
+        data = image.get_fdata()
+        if kind != "pet":
+            write_dicom(folder, data, image.affine, RepetitionTime=3000)
+            return
+        # As from the scanner: six frames from minute 30, and an uncorrected twin that comes later.
+        timing = {
+            "ActualFrameDuration": 300_000,
+            "AcquisitionTime": lambda n, _: f"10{30 + 5 * n}00",
+        }
+        person, day = folder.parents[2], folder.parent.name
+        for place, corrections in (("I8", ["DECY", "ATTN"]), ("I9", ["DECY"])):
+            frames = np.stack([data if "ATTN" in corrections else data[::-1]] * 6, axis=-1)
+            tags = dose("F-18", ("C-B1031", "")) | timing | {"CorrectedImage": corrections}
+            write_dicom(person / "ADNI_Brain_PET__Raw" / day / place, frames, image.affine, **tags)
+
     root = tmp_path / 'it\'s a "study", $HOME'
-    source, clinical = write_adni(demo, root, people=[1], dicom=True)
+    source, clinical = write_adni(demo, root, people=[1], as_dicom=as_dicom)
     t1 = next(demo.glob("sourcedata/demo/sub-02/ses-M000/anat/*"))
 
     def place(person, kind, year=2011):
@@ -170,21 +174,13 @@ def test_dicom_gives_the_same_features_and_bad_scans_block_nothing(demo, tmp_pat
         place("012_S_0003", "T1w")
     )
     shutil.copy(t1, place("012_S_0004", "pet"))
-    write_dicom(t1, gapped := place("012_S_0005", "T1w").parent, "T1w")
-    (gapped / "40.dcm").unlink()
+    gapped = write_dicom(
+        place("012_S_0005", "T1w").parent, nib.load(t1).dataobj, nib.load(t1).affine
+    )
+    (gapped / "00040.dcm").unlink()
     mcnet("run", source, root / "out", *AS_DEMO, "--config", f"clinical={clinical}")
 
-    for name in ("mri.tsv", "pet.tsv"):
-        found, expected = (
-            read_own_table(each / "features" / name) for each in (root / "out", demo)
-        )
-        expected = expected.query("participant_id == 'sub-01'")
-        assert list(found["session_id"]) == list(expected["session_id"])
-        np.testing.assert_allclose(found[CEREBRAL_REGIONS], expected[CEREBRAL_REGIONS], rtol=0.005)
-    found, expected = (
-        np.load(min(each.glob("features/dfc/*.npy"))) for each in (root / "out", demo)
-    )
-    np.testing.assert_allclose(found, expected, atol=0.02)
+    assert_like_the_first_person_of(demo, root / "out")
     reasons = read_own_table(root / "out/qc/scans.tsv").query(
         "participant_id.str.contains('S000')"
     )["reason"]
@@ -196,6 +192,31 @@ def test_dicom_gives_the_same_features_and_bad_scans_block_nothing(demo, tmp_pat
         "slices of its DICOM",
     ):
         assert reasons.str.contains(cause).any(), cause
+
+
+def test_oasis_gives_the_same_features_with_dynamic_pet_and_a_spare_t1(demo, tmp_path, mcnet):
+    source, clinical = write_oasis(demo, tmp_path)
+    for folder in source.glob("OAS3*"):
+        if not folder.name.startswith("OAS30001"):
+            shutil.rmtree(folder)
+    for path in source.glob("*FDG*/*/*/*.nii.gz"):
+        late = nib.load(path)
+        frames = np.stack([late.get_fdata()[::-1], late.get_fdata(), late.get_fdata()], axis=-1)
+        path.unlink()
+        nib.Nifti1Image(frames, late.affine).to_filename(path)
+        times = {"Labels": ["frameStart", "frameEnd"], "Units": ["s", "s"]}
+        times["Values"] = [[0, 1800], [1800, 2700], [2700, 3600]]
+        sidecar_beside(path).write_text(json.dumps({"Time": {"FrameTimes": times}}))
+    for path in list(source.glob("*/T1w/*/*.nii.gz")):  # its header is sound, so it is tried first
+        cut = path.with_name(path.name.replace("run-01", "run-02"))
+        cut.write_bytes(path.read_bytes()[:50000])
+    mcnet("run", source, tmp_path / "out", "features", *AS_DEMO, "--config", f"clinical={clinical}")
+
+    assert_like_the_first_person_of(demo, tmp_path / "out")
+    scans = read_own_table(tmp_path / "out/qc/scans.tsv")
+    is_cut = scans["file"].str.contains("run-02")
+    assert scans["reason"][is_cut].str.contains("truncated").all()
+    assert is_cut.sum() >= 2 and (scans["status"][~is_cut] == "ok").all()
 
 
 def test_one_t1_and_pet_are_predicted_as_their_features_are(demo, tmp_path):

@@ -46,6 +46,20 @@ rule qc_table:
         JOB
 
 
+rule bids_sidecars:
+    input:
+        paths.QC,
+    output:
+        ignore=paths.BIDS_IGNORE,
+    log:
+        paths.log("bids_sidecars"),
+    params:
+        **plan.params("bids_sidecars"),
+    localrule: True
+    shell:
+        JOB
+
+
 rule provenance:
     output:
         provenance=paths.PROVENANCE,

@@ -1,0 +1,44 @@
+"""What makes the output valid BIDS: a sidecar for each image, and a list of the other files."""
+
+import json
+from pathlib import Path
+
+from mcnet import paths
+from mcnet.jobs.job import Job
+from mcnet.status import Status
+from mcnet.study.records import Scan, Study
+
+OWN_FILES = ["/features", "/models", "/compare", "/qc", "/logs", f"/{paths.REPORT}"]
+NOT_YET_IN_BIDS = [
+    "*_xfm.*",
+    "*_timeseries.tsv",
+    "*_geometry.json",
+    "*_volumes.json",
+    "*_suvr.json",
+]
+
+
+def run(job: Job) -> None:
+    study = Study.load(Path(paths.STUDY))
+    t1s = {} if study.tabular else {(s.participant, s.session): s for s in study.used("T1w")}
+    for scan in (scan for scan in study.scans if not (scan.left_out or study.tabular)):
+        t1 = t1s.get((scan.participant, scan.anchor or scan.session), scan)
+        describe_images(scan, t1s.get((t1.participant, t1.anchor or ""), t1))
+    failed = sorted(f"/{path}" for path in Path().glob("sub-*/*/*/*") if not path.stat().st_size)
+    job.outputs["ignore"].write_text("\n".join([*OWN_FILES, *NOT_YET_IN_BIDS, *failed, ""]))
+
+
+def describe_images(scan: Scan, baseline: Scan) -> None:
+    """`baseline` is the T1 that defines the scan's AC-PC space."""
+    is_stripped = bool(Status.load(Path(scan.files.verdict)).figures.get("skull_stripped"))
+    for image in Path().glob(f"{scan.files.stem}_*.nii.gz"):
+        sidecar = image.with_name(image.name.replace(".nii.gz", ".json"))
+        if "_xfm" in image.name or not image.stat().st_size:
+            sidecar.unlink(missing_ok=True)
+            continue
+        stated: dict[str, object] = {"SkullStripped": is_stripped or "desc-brain_T1w" in image.name}
+        if "space-ACPC" in image.name or "space-baseline" in image.name:
+            stated["SpatialReference"] = f"bids::{baseline.files.head}"
+        if scan.modality == "bold":
+            stated["TaskName"] = scan.task
+        sidecar.write_text(json.dumps(stated, indent=2))
