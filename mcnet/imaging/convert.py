@@ -66,13 +66,15 @@ def _lay_out(series: Series, folder: Path) -> float:
     """Put the series' files alone in `folder`; give the factor that raised their values."""
     slopes = {abs(float(each.get("RescaleSlope") or 1)) for each in series.headers}
     gain = 1000 / max(slopes) if len(slopes) > 1 and max(slopes) < TINY_SLOPE else 1
-    for number, header in enumerate(series.headers):
+    is_sound = gain == 1 and not series.is_misnumbered
+    for number, header in enumerate(series.headers, start=1):
         source, target = Path(str(header.filename)).absolute(), folder / f"{number}.dcm"
-        if gain == 1:
+        if is_sound:
             target.symlink_to(source)
             continue
         file = pydicom.dcmread(source, force=True)
-        for name in ("RescaleSlope", "RescaleIntercept"):
-            setattr(file, name, format_number_as_ds(gain * float(file.get(name) or 0)))
+        file.InstanceNumber = number  # dcm2niix stacks frames by it
+        for name in (name for name in ("RescaleSlope", "RescaleIntercept") if file.get(name)):
+            setattr(file, name, format_number_as_ds(gain * float(file.get(name))))
         file.save_as(target)
     return gain

@@ -34,9 +34,9 @@ def frame_weights(
         starts, ends, injection = np.empty(0), np.empty(0), None
 
     if frames == 1:
-        is_outside = injection is not None and (
-            starts[0] - injection >= high or ends[-1] - injection <= low
-        )
+        # Static scans often give their own start as the injection's, so that says nothing.
+        is_timed = injection is not None and starts[0] != injection
+        is_outside = is_timed and (starts[0] - injection >= high or ends[-1] - injection <= low)
         return np.ones(1), [f"the scan was not taken {window}"] if is_outside else []
     if len(starts) != frames:
         cause = f"the sidecar has no FrameTimesStart and FrameDuration for the {frames} frames"

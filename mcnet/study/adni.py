@@ -10,7 +10,7 @@ from mcnet.study.header import IMAGE_SUFFIX
 from mcnet.study.pet_levels import set_level
 from mcnet.study.records import Found, Modality, Scan
 from mcnet.study.sidecars import add_sidecar, sidecar_beside
-from mcnet.tracers import FDG, OTHERS, is_fdg
+from mcnet.tracers import is_fdg, tracer_in
 
 PERSON = re.compile(r"\d{3}_S_\d{4,5}")
 T1 = re.compile(r"mp-?_?rage|mpr\b|mpr[-_]|ir[-_]?f?spgr|mt1")
@@ -110,8 +110,7 @@ def _describe_pet(scan: Scan, description: str) -> None:
     matches = {level: re.search(pattern, description) for level, pattern in PET_LEVELS.items()}
     level = next((level for level, match in reversed(matches.items()) if match), "raw")
     if level == "raw":
-        named = OTHERS.search(description) or FDG.search(description)
-        tracer = named[0].upper() if named else ""
+        tracer = tracer_in(description)
     else:
         tracer = description[: description.index("co")].strip("_-").upper() or "FDG"
     if scan.path.lower().endswith(SCANNER_FORMATS):
@@ -120,7 +119,7 @@ def _describe_pet(scan: Scan, description: str) -> None:
             "download this scan as 'Co-registered, Averaged' or a later level"
         )
     add_sidecar(scan, [sidecar_beside(Path(scan.path))], [tracer], description)
-    if level != "raw" and not is_fdg(tracer):
+    if tracer and not is_fdg(tracer):
         scan.left_out = f"its tracer is {tracer}, not FDG"
     scan.rank = [_image_number(scan)]
     set_level(scan, level)

@@ -15,7 +15,7 @@ from mcnet.study.pet_levels import CLINICA_NAMES, set_level
 from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Visit
 from mcnet.study.sidecars import add_sidecar, read_json
 from mcnet.tables import SESSION, plain, read_table
-from mcnet.tracers import is_fdg
+from mcnet.tracers import is_fdg, tracer_in
 
 SCAN_NAME = re.compile(rf"[^.].*_(t1w|pet|bold){IMAGE_SUFFIX.pattern}", re.IGNORECASE)
 
@@ -57,9 +57,6 @@ def named_scan(path: Path, participant: str, session: str, found: Found) -> Scan
         scan.left_out = "it is not a magnitude image"
     if modality == "T1w" and "ce" in named:
         scan.left_out = "it was taken with a contrast agent"
-    # A T1 that has only been stripped or evened out still has its own size and shape.
-    if named.get("space", "orig") != "orig" or (modality == "bold" and "desc" in named):
-        scan.left_out = "it is another pipeline's output; give the raw scan"
     found.scans.append(scan)
     return scan
 
@@ -67,9 +64,8 @@ def named_scan(path: Path, participant: str, session: str, found: Found) -> Scan
 def add_named_sidecar(scan: Scan, files: Iterable[Path | None], tracer: str = "") -> None:
     """Add what the JSON `files` and the scan's own name say."""
     named = entities(scan.path)
-    add_sidecar(
-        scan, files, [named.get(key, "") for key in ("trc", "acq")] + [tracer], named.get("rec", "")
-    )
+    tracers = [named.get("trc", ""), tracer_in(named.get("acq", "")), tracer]
+    add_sidecar(scan, files, tracers, named.get("rec", ""))
     if scan.modality != "pet":
         return
     if "trc" in named and not is_fdg(named["trc"]):

@@ -1,6 +1,7 @@
 """A quick look into a folder of DICOM: one file stands for all."""
 
 import contextlib
+import re
 import warnings
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +10,11 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 
+from mcnet.tracers import is_fdg, stated_tracer, tracer_in
+
+NO_TRACER = re.compile(
+    r"(?i)$|none|other|unknown|[\W\d]*f(luorine)?[\W\d]*$"
+)  # as a code's meaning
 FDG_CODES = ("C-B1031", "35321007")  # in SNOMED RT and CT
 NO_IMAGES = (".json", ".xml", ".txt", ".nii", ".gz")
 
@@ -36,23 +42,27 @@ def read_header(path: Path, tags: list[str] | None = None) -> Dataset:
 
 @lru_cache(64)
 def sample_header(folder: Path) -> Dataset:
-    """Of a file from the middle, or of its corrected twin if a PET comes in two reconstructions."""
+    """Of a file from the middle; among a PET's reconstructions and its CT, of a corrected one."""
     files = list_files(folder)
     header = read_header(files[len(files) // 2]) if files else Dataset()
-    if not header or "ATTN" not in str(header.get("CorrectedImage", "ATTN")):
-        others = [read_header(path) for path in files[:: max(1, len(files) // 7)]]
-        return max(
-            [header, *others], key=lambda h: ("ATTN" in str(h.get("CorrectedImage")), bool(h))
-        )
-    return header
+    if header.get("Modality") == "MR" or is_corrected(header):
+        return header
+    others = map(read_header, files[:: max(1, len(files) // 12)])
+    return max(
+        [header, *others], key=lambda h: (is_corrected(h), h.get("Modality") == "PT", bool(h))
+    )
 
 
-def middle_slice(folder: Path) -> bytes:
-    """The sampled file's last bytes: voxels, whatever an anonymiser did to its header."""
-    header = sample_header(folder)
-    if not header:
-        return b""
-    return Path(str(header.filename)).read_bytes()[-header.Rows * header.Columns :]
+def is_corrected(header: Dataset) -> bool:
+    """Whether it says that it is a PET corrected for attenuation."""
+    return "ATTN" in str(header.get("CorrectedImage"))
+
+
+def voxel_bytes(path: Path) -> bytes:
+    """As stored; none if the file is no DICOM image."""
+    with path.open("rb") as file, contextlib.suppress(Exception):
+        return pydicom.dcmread(file, force=True).PixelData
+    return b""
 
 
 def field_strength(header: Dataset) -> float | None:
@@ -62,14 +72,23 @@ def field_strength(header: Dataset) -> float | None:
     return None
 
 
-def tracers(header: Dataset) -> list[str]:
-    """All that the header says of the tracer: in codes, and in free text."""
-    said = []
+def pet_facts(header: Dataset) -> dict[str, str]:
+    """The tracer and the corrections, as a sidecar would give them."""
+    description = str(header.get("SeriesDescription") or "")
+    said, other_codes = [tracer_in(description)], []
     for dose in header.get("RadiopharmaceuticalInformationSequence") or []:
+        said.append(str(dose.get("Radiopharmaceutical") or ""))
         for code in dose.get("RadiopharmaceuticalCodeSequence") or []:
-            said.append("FDG" if code.get("CodeValue") in FDG_CODES else code.get("CodeMeaning"))
-        said.append(dose.get("Radiopharmaceutical"))
-    return [str(each) for each in said if each]
+            meaning = "FDG" if code.get("CodeValue") in FDG_CODES else str(code.get("CodeMeaning"))
+            said.append(meaning)
+            other_codes += [] if is_fdg(meaning) or NO_TRACER.match(meaning) else [meaning]
+    return {
+        "TracerName": stated_tracer(said),
+        "Radiopharmaceutical": f"coded as {other_codes[0]}" if other_codes else "",
+        "SeriesDescription": description,
+        "CorrectedImage": str(header.get("CorrectedImage") or ""),
+        "AttenuationCorrection": str(header.get("AttenuationCorrected") or ""),
+    }
 
 
 def rough_grid(folder: Path) -> tuple[np.ndarray, np.ndarray] | None:

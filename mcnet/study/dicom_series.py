@@ -10,13 +10,13 @@ import numpy as np
 from pydicom import Dataset
 
 from mcnet.errors import ScanError
-from mcnet.study.dicom import list_files, read_header
+from mcnet.study.dicom import is_corrected, list_files, read_header
 
 TAGS = [
     *("SOPInstanceUID", "SeriesInstanceUID", "InstanceNumber", "TemporalPositionIdentifier"),
     *("Modality", "ImageType", "EchoNumbers", "Rows", "Columns", "NumberOfFrames"),
     *("ImagePositionPatient", "ImageOrientationPatient", "RescaleSlope", "CorrectedImage"),
-    *("AcquisitionTime", "RepetitionTime", "ActualFrameDuration"),
+    *("AcquisitionTime", "RepetitionTime", "ActualFrameDuration", "FrameReferenceTime"),
     "RadiopharmaceuticalInformationSequence",
 ]
 NOT_THE_SCAN = {"P", "PHASE", "PHASE MAP", "R", "REAL", "I", "IMAGINARY", "LOCALIZER"}
@@ -33,7 +33,14 @@ class Series:
 
     @property
     def headers(self) -> list[Dataset]:
-        return [header for position in self.slices for header in position]
+        """Volume by volume."""
+        return [header for volume in zip(*self.slices, strict=True) for header in volume]
+
+    @property
+    def is_misnumbered(self) -> bool:
+        """Whether a PET's instance numbers disagree with the order of its frames."""
+        steps = np.diff([[_number(each) for each in position] for position in self.slices])
+        return self.slices[0][0].get("Modality") == "PT" and bool((steps <= 0).any())
 
     @property
     def frames(self) -> int | None:
@@ -51,7 +58,11 @@ class Series:
 
 def read_series(folder: Path) -> Series:
     headers = (read_header(path, TAGS) for path in list_files(folder))
-    unique = {each.get("SOPInstanceUID") or each.filename: each for each in headers if each}
+    unique = {
+        (each.get("SOPInstanceUID") or each.filename, _number(each)): each
+        for each in headers
+        if each
+    }
     if not unique:
         raise ScanError("its folder holds no DICOM image; correct the path")
     slices = _by_position(_main_series(list(unique.values())))
@@ -67,10 +78,10 @@ def read_series(folder: Path) -> Series:
 
 def _main_series(headers: list[Dataset]) -> list[Dataset]:
     """Without planning slices, phase images, the uncorrected PET, and all echoes but one."""
-    headers = [each for each in headers if not NOT_THE_SCAN & set(each.get("ImageType") or [])]
+    headers = [each for each in headers if not NOT_THE_SCAN & _kinds(each)]
     if not headers:
         raise ScanError("it is a localizer or a phase image; supply the magnitude series")
-    headers = [each for each in headers if "ATTN" in str(each.get("CorrectedImage"))] or headers
+    headers = [each for each in headers if is_corrected(each)] or headers
     groups = defaultdict(list)
     for each in headers:
         plane = np.abs(_normal(each)).argmax()
@@ -90,8 +101,8 @@ def _main_series(headers: list[Dataset]) -> list[Dataset]:
 def _by_position(headers: list[Dataset]) -> list[list[Dataset]]:
     headers.sort(key=lambda each: (each.get("TemporalPositionIdentifier") or 0, _number(each)))
     first = headers[0]
-    if _frames_in(first) > 1 or "MOSAIC" in (first.get("ImageType") or []):
-        if (np.diff(sorted(map(_number, headers))) > 1).any():
+    if _frames_in(first) > 1 or "MOSAIC" in _kinds(first):
+        if len(set(np.diff(sorted(map(_number, headers))))) > 1:
             raise ScanError(MISSING)
         return [headers]
     if any(not each.get("ImagePositionPatient") for each in headers):
@@ -104,6 +115,11 @@ def _by_position(headers: list[Dataset]) -> list[list[Dataset]]:
     slices: list[list[Dataset]] = [[] for _ in planes]
     for header, plane in zip(headers, planes.searchsorted(depths, "right") - 1, strict=True):
         slices[plane].append(header)
+    if first.get("Modality") == "PT":  # some scanners number the frames backwards, or at random
+        for position in slices:
+            position.sort(
+                key=lambda each: (_since(first, each), each.get("FrameReferenceTime") or 0)
+            )
     return slices
 
 
@@ -130,11 +146,9 @@ def _pet_timing(frames: list[Dataset]) -> dict[str, Any]:
     durations = np.array([float(each.get("ActualFrameDuration") or 0) / 1000 for each in frames])
     if not durations.all():
         return {}
-    clock = np.array([_seconds(each.get("AcquisitionTime")) for each in frames])
-    starts = (clock - clock[0] + DAY_S / 2) % DAY_S - DAY_S / 2
-    order = np.argsort(starts, kind="stable")
-    first, starts, durations = clock[order[0]], starts[order] - starts.min(), durations[order]
-    if not (np.diff(starts) > 0).all() or np.isnan(first):  # some scanners stamp all frames alike
+    first = _seconds(frames[0].get("AcquisitionTime"))
+    starts = np.array([_since(frames[0], each) for each in frames])
+    if not (np.diff(starts) > 0).all():  # some scanners stamp all frames alike
         starts = durations.cumsum() - durations
     timing = {"FrameTimesStart": starts.tolist(), "FrameDuration": durations.tolist()}
 
@@ -144,6 +158,17 @@ def _pet_timing(frames: list[Dataset]) -> dict[str, Any]:
     if INJECTION_TO_SCAN_S[0] <= delay - HOUR_S <= INJECTION_TO_SCAN_S[1]:
         timing["InjectionStart"] = float(HOUR_S - delay)
     return timing
+
+
+def _since(first: Dataset, header: Dataset) -> float:
+    """Seconds from one acquisition to another, also across midnight; 0 if that is unknown."""
+    start, end = (_seconds(each.get("AcquisitionTime")) for each in (first, header))
+    return float(np.nan_to_num((end - start + DAY_S / 2) % DAY_S - DAY_S / 2))
+
+
+def _kinds(header: Dataset) -> set[str]:
+    kinds = header.get("ImageType") or []
+    return {kinds} if isinstance(kinds, str) else set(kinds)
 
 
 def _seconds(time: object) -> float:

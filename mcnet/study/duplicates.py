@@ -3,7 +3,6 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,7 @@ def leave_out_duplicates(scans: list[Scan]) -> None:
     """
     groups = [[scan for scan in scans if not scan.left_out]]
     # From the cheapest comparison to the dearest, so that hardly any image is read whole.
-    for key in (_outline, partial(_voxels, slices=1), partial(_voxels, slices=None)):
+    for key in (_outline, _first_slice, _voxels):
         groups = [same for group in groups for same in _alike(group, key)]
     for group in groups:
         for copies in _alike(group, _format):
@@ -61,23 +60,40 @@ def _alike(scans: list[Scan], key: Callable[[Scan], Hashable]) -> list[list[Scan
 
 
 def _outline(scan: Scan) -> Hashable:
-    """A file's grid; for DICOM, the voxels of a slice."""
+    """A file's grid; of DICOM, two files' voxels, taken where hardly a volume begins or ends."""
     if scan.is_dicom:
-        from mcnet.study.dicom import middle_slice  # slow to import
-
-        return scan.modality, _digest(middle_slice(Path(scan.path)) or scan.path.encode())
+        return scan.modality, _dicom_voxels(scan, (0.43, 0.61))
     header = Header(Path(scan.path))
     return scan.modality, header.stored.shape, tuple(header.affine.round(2).ravel())
 
 
-def _voxels(scan: Scan, slices: int | None) -> Hashable:
-    """A digest of the first volume's first `slices`."""
+def _first_slice(scan: Scan) -> Hashable:
+    return None if scan.is_dicom else _digest(_read(scan, whole=False).tobytes())
+
+
+def _voxels(scan: Scan) -> Hashable:
+    """A digest of the middle volume; of DICOM, of all files. Blank scans are no copies."""
     if scan.is_dicom:
-        return None
-    header = Header(Path(scan.path))
-    with as_scan_error(header.path):
-        values = header.stored[:, :, :slices, *[0] * (header.stored.ndim - 3)]
-    return _digest(np.ascontiguousarray(values, np.float32).tobytes())
+        return _dicom_voxels(scan, None) or scan.path
+    values = _read(scan, whole=True)
+    return _digest(values.tobytes()) if values.min() < values.max() else scan.path
+
+
+def _read(scan: Scan, whole: bool) -> np.ndarray:
+    stored = Header(path := Path(scan.path)).stored
+    volume = [size // 2 if whole else 0 for size in stored.shape[3:]]
+    with as_scan_error(path):
+        values = stored[:, :, : None if whole else 1, *volume]
+    return np.nan_to_num(np.ascontiguousarray(values, np.float32))
+
+
+def _dicom_voxels(scan: Scan, places: tuple[float, ...] | None) -> frozenset[bytes]:
+    """Digests of the files at these `places` in the folder, or of all."""
+    from mcnet.study.dicom import list_files, voxel_bytes  # slow to import
+
+    files = list_files(Path(scan.path))
+    chosen = [files[int(place * len(files))] for place in places] if places and files else files
+    return frozenset(_digest(content) for content in map(voxel_bytes, chosen) if content)
 
 
 def _digest(content: bytes) -> bytes:

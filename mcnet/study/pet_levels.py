@@ -33,8 +33,9 @@ def shared_level(scans: list[Scan]) -> str | None:
 
 def bring_to_level(scans: list[Scan], level: str | None) -> None:
     """Have a scan of another level smoothed to the study's, or flag it where that is not exact."""
-    for scan in (scan for scan in scans if scan.kind in LEVELS and scan.kind != level):
-        if level in FWHM_MM:
+    for scan in (scan for scan in scans if level and scan.kind != level):
+        own = scan.kind if scan.kind in LEVELS else "unknown"
+        if level in FWHM_MM and own != "unknown":
             scan.sidecar["StudyFwhmMm"] = FWHM_MM[level]
-        if (scan.kind, level) != ("6mm", "8mm"):
-            scan.warnings.append(f"its level is {scan.kind}, the study's {level}; download that")
+        if (own, level) not in (("6mm", "8mm"), ("unknown", "raw")):
+            scan.warnings.append(f"its level is {own}, the study's {level}; give that level")

@@ -11,9 +11,12 @@ import numpy as np
 from mcnet.errors import InputError
 from mcnet.study.header import IMAGE_SUFFIX
 from mcnet.study.records import SIDECAR_KEYS, Scan
-from mcnet.tracers import OTHERS, is_fdg, stated_tracer
+from mcnet.tracers import is_fdg, is_other, stated_tracer
 
 UNCORRECTED = re.compile(r"(?<![a-z])(nac(dyn|stat)?|non?[-_ ]?(ac|attn)|uncorrected)(?![a-z])")
+IN_A_TEMPLATE = re.compile(r"(?i)_space-(mni|icbm|tal|fs|oasis)")
+# A T1 that has only been stripped or evened out still has its own size and shape.
+PROCESSED = {"T1w": IN_A_TEMPLATE, "pet": IN_A_TEMPLATE, "bold": re.compile("_(space|desc)-")}
 SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -30,28 +33,41 @@ def add_sidecar(
         scan.left_out, stated = scan.left_out or str(error), {}
     stated = _older_frame_times(stated) | stated
     scan.sidecar = {key: stated[key] for key in SIDECAR_KEYS if key in stated}
-    if scan.modality != "pet" or scan.left_out:
-        return
-    tracers = [*tracers, *(str(stated.get(k) or "") for k in ("TracerName", "Radiopharmaceutical"))]
-    names, corrections = [name, stated.get("SeriesDescription")], stated.get("CorrectedImage")
-    if scan.is_dicom:
-        from mcnet.study import dicom  # slow to import
+    if PROCESSED[scan.modality].search(Path(scan.path).name):
+        scan.left_out = "it is another pipeline's output; give the raw scan"
+    if scan.modality == "pet" and not scan.left_out:
+        if scan.is_dicom:
+            from mcnet.study import dicom  # slow to import
 
-        header = dicom.sample_header(Path(scan.path))
-        tracers += dicom.tracers(header)
-        names, corrections = [name, header.get("SeriesDescription")], header.get("CorrectedImage")
-    if str(stated.get("AttenuationCorrection", "")).casefold() in ("none", "no", "false"):
-        corrections = ["none"]
-    scan.left_out = _fault_of_tracer(stated_tracer(tracers), scan)
-    if not scan.left_out and not is_corrected(corrections, names):
-        scan.left_out = "it is not corrected for attenuation; export the corrected series (AC)"
+            header = dicom.pet_facts(dicom.sample_header(Path(scan.path)))
+            stated = (
+                header | stated | ({"Radiopharmaceutical": ""} if "TracerName" in stated else {})
+            )
+        scan.left_out = _fault_of_tracer(scan, stated, tracers) or _fault_of_correction(
+            stated, name
+        )
 
 
-def is_corrected(corrections: object, names: list[Any]) -> bool:
-    """For attenuation: by DICOM's CorrectedImage if that is known, else by the series' `names`."""
-    if corrections:
-        return "ATTN" in str(corrections)
-    return not any(UNCORRECTED.search(str(name).casefold()) for name in names)
+def _fault_of_tracer(scan: Scan, stated: dict[str, Any], tracers: Sequence[str]) -> str:
+    own = [str(stated.get(key) or "") for key in ("TracerName", "Radiopharmaceutical")]
+    tracer = stated_tracer([*tracers, *own])
+    if is_fdg(tracer):
+        return ""
+    if is_other(tracer) and not scan.is_dicom:
+        return f"its tracer is {tracer}, not FDG"
+    remedy = f'if it is FDG, put "TracerName": "FDG" in {sidecar_beside(Path(scan.path)).name}'
+    return f"its tracer is {tracer or 'not stated'}; {remedy}"
+
+
+def _fault_of_correction(stated: dict[str, Any], name: str) -> str:
+    """By DICOM's CorrectedImage if that is known, else by any sign to the contrary."""
+    if corrections := stated.get("CorrectedImage"):
+        is_corrected = "ATTN" in str(corrections)
+    else:
+        names = f"{name} {stated.get('SeriesDescription', '')}".casefold()
+        method = str(stated.get("AttenuationCorrection", "")).casefold()
+        is_corrected = method not in ("none", "no", "false") and not UNCORRECTED.search(names)
+    return "" if is_corrected else "it is not corrected for attenuation; export the AC series"
 
 
 def sidecar_beside(path: Path) -> Path:
@@ -67,15 +83,6 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} does not hold names and values; correct it")
     return content
-
-
-def _fault_of_tracer(tracer: str, scan: Scan) -> str:
-    if is_fdg(tracer):
-        return ""
-    remedy = f'if it is FDG, put "TracerName": "FDG" in {sidecar_beside(Path(scan.path)).name}'
-    if OTHERS.search(tracer):
-        return f"its tracer is {tracer}, not FDG"
-    return f"its tracer is {tracer or 'not stated'}; {remedy}"
 
 
 def _older_frame_times(stated: dict[str, Any]) -> dict[str, Any]:

@@ -71,6 +71,20 @@ def test_only_the_last_volume_may_lack_slices(folder, write_dicom, lost):
     assert "cut short" in warning
 
 
+@pytest.mark.parametrize("order", [[5, 4, 3, 2, 1, 0], [0, 3, 4, 2, 1, 5], [0] * 6])
+def test_pet_frames_are_stacked_by_time_and_not_by_number(folder, write_dicom, dose, order):
+    tags = {"ActualFrameDuration": 300_000, "AcquisitionTime": lambda n, _: f"10{30 + 5 * n}00"}
+    tags["InstanceNumber"] = lambda frame, index: 1 + index + 9 * order[frame]
+    data, sidecar, _ = converted(write_dicom(folder, DATA, AFFINE, **tags, **dose()))
+    np.testing.assert_array_equal(data, DATA)
+    assert sidecar["FrameTimesStart"] == list(range(0, 1800, 300))
+
+
+@pytest.mark.parametrize("tags", [{"ImageType": "ORIGINAL"}, {"SOPInstanceUID": "1.2.3"}])
+def test_a_roughly_anonymised_series(folder, write_dicom, tags):
+    np.testing.assert_array_equal(converted(write_dicom(folder, DATA, AFFINE, **tags))[0], DATA)
+
+
 @pytest.mark.parametrize("size", [1, 1e-4, 1e-9])
 def test_each_slice_keeps_its_own_slope(folder, write_dicom, dose, size):
     slopes = size * np.arange(1, 10)

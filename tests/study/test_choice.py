@@ -83,7 +83,7 @@ def test_a_copy_in_another_format_is_flagged(tmp_path):
 
 def test_a_dicom_copy_with_new_identifiers_is_left_out(tmp_path, write_dicom):
     data = RANDOM.integers(0, 999, (9, 9, 9))
-    for name, voxels in (("a", data), ("b", data), ("c", data + 1)):
+    for name, voxels in (("a", data), ("b", data), ("c", data + (np.arange(9) == 1))):
         write_dicom(tmp_path / name, voxels, np.eye(4))
     (tmp_path / "scans.csv").write_text("id,modality,path\na,T1,a\nb,T1,b\nc,T1,c\n")
     assert [scan.participant for scan in study(tmp_path).used("T1w")] == ["sub-c"]
@@ -118,6 +118,14 @@ def test_pet_is_of_the_level_that_the_cohort_shares(tmp_path, levels, chosen, fl
         ("FDG", "Florbetapir", None, "its tracer is Florbetapir"),
         ("PET", "AV45", ("C-B1031", ""), "its tracer is AV45"),
         ("FDG", "[11C]PiB", None, "its tracer is [11C]PiB"),
+        ("FDG", "RO948", None, 'RO948; if it is FDG, put "TracerName"'),
+        (
+            "FDG",
+            "",
+            ("X", "Fluorocurine F^18^"),
+            'Fluorocurine F^18^; if it is FDG, put "TracerName"',
+        ),
+        ("FDG", "18F", ("X", "^18^Fluorine"), ""),
         ("PET", "F-18", None, 'put "TracerName": "FDG" in pet.json'),
     ],
 )
