@@ -11,6 +11,7 @@ from mcnet.study.records import Scan, Study
 OWN_FILES = ["/features", "/models", "/compare", "/qc", "/logs", f"/{paths.REPORT}"]
 NOT_YET_IN_BIDS = [
     "*_xfm.*",
+    "*_boldref.*",
     "*_timeseries.tsv",
     "*_geometry.json",
     "*_volumes.json",
@@ -20,10 +21,12 @@ NOT_YET_IN_BIDS = [
 
 def run(job: Job) -> None:
     study = Study.load(Path(paths.STUDY))
-    t1s = {} if study.tabular else {(s.participant, s.session): s for s in study.used("T1w")}
-    for scan in (scan for scan in study.scans if not (scan.left_out or study.tabular)):
-        t1 = t1s.get((scan.participant, scan.anchor or scan.session), scan)
-        describe_images(scan, t1s.get((t1.participant, t1.anchor or ""), t1))
+    t1s = {(scan.participant, scan.session): scan for scan in study.used("T1w")}
+    for scan in [] if study.tabular else study.used("T1w") + study.used("pet"):
+        baseline = scan
+        while baseline.anchor:
+            baseline = t1s[scan.participant, baseline.anchor]
+        describe_images(scan, baseline)
     failed = sorted(f"/{path}" for path in Path().glob("sub-*/*/*/*") if not path.stat().st_size)
     job.outputs["ignore"].write_text("\n".join([*OWN_FILES, *NOT_YET_IN_BIDS, *failed, ""]))
 
@@ -39,6 +42,4 @@ def describe_images(scan: Scan, baseline: Scan) -> None:
         stated: dict[str, object] = {"SkullStripped": is_stripped or "desc-brain_T1w" in image.name}
         if "space-ACPC" in image.name or "space-baseline" in image.name:
             stated["SpatialReference"] = f"bids::{baseline.files.head}"
-        if scan.modality == "bold":
-            stated["TaskName"] = scan.task
         sidecar.write_text(json.dumps(stated, indent=2))

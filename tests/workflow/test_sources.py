@@ -174,6 +174,7 @@ def test_raw_dicom_gives_the_same_features_and_bad_scans_block_nothing(
         place("012_S_0003", "T1w")
     )
     shutil.copy(t1, place("012_S_0004", "pet"))
+    (source / "012_S_0004" / DESCRIPTIONS["pet"]).rename(source / "012_S_0004" / "Raw_FDG")
     gapped = write_dicom(
         place("012_S_0005", "T1w").parent, nib.load(t1).dataobj, nib.load(t1).affine
     )
