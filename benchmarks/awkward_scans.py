@@ -1,10 +1,12 @@
 """Scans as they really come, each against its clean twin; and what `mcnet check` foresees."""
 
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nibabel as nib
 import numpy as np
 from common import Bench, show, timed
 
@@ -14,7 +16,7 @@ from mcnet.foresight import foresee_failures
 from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.settings import load_settings
 from mcnet.study.load import load_study
-from mcnet.tables import read_own_table
+from mcnet.tables import read_own_table, read_table
 
 TWINS = {"T1w": "clean_t1", "pet": "clean_pet", "bold": "clean_bold"}
 
@@ -22,6 +24,19 @@ bench = Bench(__doc__)
 inputs, outputs = bench.work / "awkward", bench.work / "awkward-out"
 if not inputs.exists():
     timed([sys.executable, bench.data.parent / "cases/scans.py", bench.data, inputs])
+
+
+def add_twin(case: str, volumes: int | None, **sidecar: object) -> None:
+    """For a case that differs from the clean run in more than its fault."""
+    folder = inputs / f"{case}_twin"
+    if not folder.exists():
+        folder.mkdir()
+        clean = read_table(inputs / "clean_bold" / "scans.csv").cells
+        nib.load(clean["path"].iloc[1]).slicer[..., :volumes].to_filename(folder / "bold.nii")
+        (folder / "bold.json").write_text(json.dumps({"RepetitionTime": 2} | sidecar))
+        clean.assign(path=[clean["path"].iloc[0], "bold.nii"]).to_csv(
+            folder / "scans.csv", index=False
+        )
 
 
 def modality_of(case: str) -> str:
@@ -42,7 +57,8 @@ def connectivity(output: Path) -> np.ndarray:
 
 def against_twin(case: str) -> dict[str, float]:
     modality = modality_of(case)
-    folders = outputs / case, outputs / TWINS[modality]
+    own_twin = outputs / f"{case}_twin"
+    folders = outputs / case, own_twin if own_twin.exists() else outputs / TWINS[modality]
     if modality == "bold":
         found, clean = map(connectivity, folders)
         known = np.isfinite(found + clean)
@@ -62,6 +78,8 @@ def foreseen(case: str) -> int:
     return len(study.used(modality_of(case)))
 
 
+add_twin("bold_dicom_stopped_mid_volume", 130)
+add_twin("bold_slice_timing_in_milliseconds", None, SliceTiming=list(np.arange(35) * 2 / 35))
 cases = sorted(path.name for path in inputs.iterdir())
 with ThreadPoolExecutor(bench.cores) as threads:
     for batch in (TWINS.values(), [case for case in cases if case not in TWINS.values()]):

@@ -4,9 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 INT16_RANGE = 65536
-# Both are shares of the range of values. From one voxel to the next, noise steps by about 0.3.
-NOISY_STEP, ROUGH = 0.19, 0.08
-MIN_AIR_VOXELS = 500  # a smaller rough patch is a vessel
+NOISY_STEP = 0.19  # from voxel to voxel, of the range of values: 0.3 in noise, up to 0.14 in a head
 
 
 def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
@@ -37,6 +35,6 @@ def without_noisy_air(data: np.ndarray) -> np.ndarray:
         return data
     # A median keeps the edges between tissues, so that they do not count as rough.
     roughness = ndimage.gaussian_filter(np.abs(data - ndimage.median_filter(data, 3)), 0.8)
-    patches, _ = ndimage.label(roughness > ROUGH * span)
-    is_air = (np.bincount(patches.ravel()) > MIN_AIR_VOXELS)[patches] & (patches > 0)
+    is_rough = roughness > np.percentile(roughness[::3, ::3, ::3], 90) / 2
+    is_air = ndimage.grey_opening(is_rough, 3)  # a thin rough patch is a vessel
     return np.where(is_air, np.float32(0.01 * span), data - darkest)  # zero would pass for a cut
