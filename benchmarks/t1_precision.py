@@ -46,7 +46,7 @@ table, rows = volumes(output).join(standard_volumes(output)[HIPPOCAMPI]), []
 for head in FINE_HEADS:
     first, *later = table.loc[f"sub-{head}"].to_numpy()[:, 1:]
     for case, found in zip(list(scans[head])[1:], later, strict=True):
-        expected = np.append(truth[head], [1, 1]) if "ventricles" in case else 1
+        expected = np.append(truth[head], [np.nan] * 2) if "ventricles" in case else 1
         rows.append(row(head, case, found / first / expected))
     before, after = table.loc[f"sub-{head}swapped"].to_numpy()[:, 1:]
     rows.append(row(head, "smooth 5% loss, swapped and inverted", before / after))
