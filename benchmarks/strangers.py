@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 from common import Bench, show
 
+from mcnet.errors import ScanError
 from mcnet.imaging.anatomy import Anatomy
 from mcnet.imaging.coregister import BOLD_CONTRAST, FDG_CONTRAST, coregister
 from mcnet.imaging.image import FWHM_PER_SIGMA, Image
 from mcnet.imaging.scan import RawScan
 from mcnet.jobs import bold_signals, pet_uptake
+from mcnet.jobs.coregistration import judge_fit
 from mcnet.paths import T1Files
+from mcnet.status import Status
 
 bench = Bench(__doc__)
 output, rng = bench.open_heads(), np.random.default_rng(0)
@@ -41,22 +44,16 @@ scans = [
 ]
 rows = []
 for kind, owner, image in scans:
-    contrast, blur_mm = (
-        (BOLD_CONTRAST, bold_signals.BLUR_MM)
-        if "BOLD" in kind
-        else (FDG_CONTRAST, pet_uptake.BLUR_MM)
-    )
+    job, contrast = (bold_signals, BOLD_CONTRAST) if "BOLD" in kind else (pet_uptake, FDG_CONTRAST)
     for person, anatomy in anatomies.items():
-        fit = coregister(image, anatomy, contrast, blur_mm)
-        rows.append((kind, person == owner, fit.correlation, fit.stretch_gain))
-table = pd.DataFrame(rows, columns=["scan", "own", "t1_fit", "stretch_gain"])
-groups = table.groupby(["scan", "own"])
-figures = groups.agg(["min", "max"]).set_axis(["least fit", "most", "least gain", "most"], axis=1)
-show("Against the own T1 and others'", figures.assign(pairs=groups.size()).reset_index())
-passed = (table["t1_fit"] >= pet_uptake.FIT.usable[0]) & (
-    table["stretch_gain"] <= pet_uptake.SHAPE.usable[1]
-)
-show(
-    "Other people's PETs that do not fail",
-    table[passed & ~table["own"] & (table["scan"] != "real BOLD")],
-)
+        fit, is_used = coregister(image, anatomy, contrast, job.BLUR_MM), True
+        try:
+            if job is pet_uptake:
+                Status().judge(job.SHAPE, fit.stretch_gain)
+            judge_fit(Status(), job.FIT, fit, image, anatomy, contrast, job.BLUR_MM)
+        except ScanError:
+            is_used = False
+        rows.append((kind, person == owner, fit.correlation, fit.stretch_gain, is_used))
+groups = pd.DataFrame(rows, columns=["scan", "own", "fit", "gain", "used"]).groupby(["scan", "own"])
+figures = groups.agg({"fit": ["min", "max"], "gain": ["min", "max"], "used": ["sum", "size"]})
+show("Against the own T1 and others'", figures.reset_index())

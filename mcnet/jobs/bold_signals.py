@@ -14,6 +14,7 @@ from mcnet.imaging.motion import PARAMETERS, MotionTracker, from_parameters
 from mcnet.imaging.picture import draw_alignment
 from mcnet.imaging.scan import RawScan
 from mcnet.imaging.transforms import save_linear
+from mcnet.jobs.coregistration import judge_fit
 from mcnet.jobs.job import Job
 from mcnet.regions import ALL_REGIONS
 from mcnet.status import at_least
@@ -46,7 +47,7 @@ def run(job: Job) -> None:
     fit = coregister(reference, anatomy, BOLD_CONTRAST, BLUR_MM)
     save_linear(fit.transform, job.outputs["rigid"])
     draw_alignment(reference, fit.transform, anatomy, job.outputs["picture"])
-    job.status.judge(FIT, fit.correlation)
+    judge_fit(job.status, FIT, fit, reference, anatomy, BOLD_CONTRAST, BLUR_MM)
 
     table = read_own_table(job.inputs["motion"])
     centre = MotionTracker(reference, bold.MOTION_SIGMA_MM).centre

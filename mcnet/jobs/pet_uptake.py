@@ -9,6 +9,7 @@ from mcnet.imaging.pet_frames import average_frames, frame_weights
 from mcnet.imaging.picture import draw_alignment
 from mcnet.imaging.scan import RawScan
 from mcnet.imaging.transforms import save_linear
+from mcnet.jobs.coregistration import judge_fit
 from mcnet.jobs.job import Job
 from mcnet.jobs.measures import save_measures
 from mcnet.regions import CEREBRAL_REGIONS
@@ -41,7 +42,7 @@ def run(job: Job) -> None:
     fit = coregister(image, anatomy, FDG_CONTRAST, BLUR_MM)
     save_linear(fit.transform, job.outputs["rigid"])
     draw_alignment(image, fit.transform, anatomy, job.outputs["picture"])
-    job.status.judge(FIT, fit.correlation)
+    judge_fit(job.status, FIT, fit, image, anatomy, FDG_CONTRAST, BLUR_MM)
     job.status.judge(SHAPE, fit.stretch_gain)
 
     own_mm = sidecar.get("FwhmMm", settings["scanner_fwhm_mm"])

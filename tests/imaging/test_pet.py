@@ -9,8 +9,10 @@ from mcnet.imaging.coregister import FDG_CONTRAST, coregister
 from mcnet.imaging.image import Image
 from mcnet.imaging.motion import from_parameters
 from mcnet.imaging.pet_frames import frame_weights
+from mcnet.jobs.coregistration import judge_fit
 from mcnet.jobs.pet_uptake import FIT, SHAPE
 from mcnet.simulate.head import template_tissues
+from mcnet.status import Status, at_least
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +64,19 @@ def test_a_brain_of_another_shape_fails_though_it_fits_passably(anatomy, activit
     own, other = (coregister(each, anatomy, FDG_CONTRAST, 2.5) for each in (activity, stranger))
     assert other.correlation > FIT.usual[0]
     assert own.stretch_gain < SHAPE.usual[1] and other.stretch_gain > SHAPE.usable[1]
+
+
+def test_a_middling_fit_counts_only_if_the_mirror_image_fits_worse(anatomy, activity):
+    def verdict(image):
+        fit = coregister(image, anatomy, FDG_CONTRAST, 2.5)
+        judge_fit(
+            status := Status(), at_least("t1_fit", 1, 0, ""), fit, image, anatomy, FDG_CONTRAST, 2.5
+        )
+        return status
+
+    assert verdict(activity).figures["mirror_ratio"] < 0.9
+    with pytest.raises(ScanError, match="check whose scan it is"):
+        verdict(activity.like(activity.data + activity.data[::-1]))
 
 
 def test_a_tilted_far_off_pet_is_found(anatomy, activity):

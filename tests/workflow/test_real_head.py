@@ -34,8 +34,8 @@ def test_the_standard_volumes_are_those_of_a_young_adult(output):
     assert row.brain_mm3 == pytest.approx(row.grey_mm3 + row.white_mm3)
     assert 0.75 < row.brain_mm3 / row.icv_mm3 < 0.9
     assert 5 < row.ventricles_mm3 / 1000 < 35
-    assert 3000 < row.hippocampus_left_mm3 < 5000
-    assert row.hippocampus_left_mm3 == pytest.approx(row.hippocampus_right_mm3, rel=0.1)
+    # This person's left one is incompletely inverted, and plainly the smaller.
+    assert 3000 < row.hippocampus_left_mm3 < row.hippocampus_right_mm3 < 5000
 
 
 def test_the_mask_matches_the_reference_implementation(output):
