@@ -23,7 +23,7 @@ from mcnet.tables import read_own_table, write_table
 BLUR_MM = 1.5
 MIN_STEADY_VOLUMES = 20
 NO_T1 = "the person has no T1 near it; add one, or raise study.t1_tolerance_days"
-FIT = at_least("t1_fit", 0.4, 0.25, "it fits the T1 poorly; check that both are the same person's")
+FIT = at_least("t1_fit", 0.45, 0.4, "it fits the T1 poorly; check that both are the same person's")
 REGIONS_IN_VIEW = at_least(
     "regions_in_view", 110, 70, "regions are out of view or without signal, and are n/a"
 )
