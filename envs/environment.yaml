@@ -2,13 +2,12 @@
 name: mcnet
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.13
   - pip
   - pip:
       - acres==0.5.0
       - annotated-types==0.9.0
       - antspyx==0.6.3
-      - appdirs==1.4.4
       - argparse-dataclass==2.0.0
       - attrs==26.2.0
       - certifi==2026.10.19.post1
@@ -20,29 +19,29 @@ dependencies:
       - configargparse==1.10.2
       - connected-components-3d==4.1.1
       - connection-pool==0.0.3
-      - contourpy==1.3.3
+      - contourpy==1.4.0
       - customtkinter==6.0.0
       - cycler==0.12.1
       - darkdetect==0.8.0
-      - dcm2niix==1.0.20260724
+      - dcm2niix==1.0.20261029
       - deepbet==1.0.2
-      - docutils==0.23.2
+      - docutils==0.22.4
       - dpath==2.2.0
       - et-xmlfile==2.0.0
       - etelemetry==0.3.1
-      - fastjsonschema==2.22.3
+      - fastjsonschema==2.23.0
       - fastremap==1.22.0
       - filelock==4.7.0
       - fill-voids==2.1.2
       - fonttools==4.69.1
       - formulaic==1.2.2
-      - fsspec==2026.9.0
+      - fsspec==2027.1.0
       - gitdb==4.0.12
-      - gitpython==3.2.1
+      - gitpython==3.3.4
+      - greenlet==3.5.6
       - humanfriendly==10.1
       - idna==3.22
       - immutables==0.21
-      - importlib-resources==7.1.0
       - interface-meta==2.0.1
       - jinja2==3.1.6
       - joblib==1.6.0
@@ -57,13 +56,13 @@ dependencies:
       - mpmath==1.3.0
       - narwhals==2.31.0
       - nbformat==5.11.1
-      - networkx==3.6.1
+      - networkx==3.7
       - nibabel==5.5.0
-      - nilearn==0.14.1
-      - nipype==1.11.0
+      - nilearn==0.13.1
+      - nipype==1.12.0
       - numpy==2.3.5
       - openpyxl==3.1.5
-      - packaging==26.4
+      - packaging==25.0
       - pandas==2.3.3
       - patsy==1.0.3
       - pillow==13.1.0
@@ -72,7 +71,7 @@ dependencies:
       - prov==3.3.1
       - psutil==7.2.2
       - pulp==3.3.2
-      - puremagic==1.30
+      - puremagic==2.3.2
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pydicom==3.0.2
@@ -84,31 +83,32 @@ dependencies:
       - rdflib==7.6.0
       - referencing==0.37.0
       - requests==2.34.2
-      - reretry==0.11.8
-      - rpds-py==2026.9.1
+      - rpds-py==2026.12.2
       - safetensors==0.8.0
-      - scikit-learn==1.9.1
+      - scikit-learn==1.10.0
       - scipy==1.15.3
       - setuptools==84.2.1
       - simplejson==4.3.0
       - smart-open==7.7.1
       - smmap==5.0.3
-      - snakemake==9.15.0
+      - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.6.1
       - snakemake-executor-plugin-slurm-jobstep==0.6.1
-      - snakemake-interface-common==1.24.1
+      - snakemake-interface-common==1.23.0
       - snakemake-interface-executor-plugins==9.4.0
       - snakemake-interface-logger-plugins==2.1.0
       - snakemake-interface-report-plugins==1.3.0
       - snakemake-interface-scheduler-plugins==2.0.2
       - snakemake-interface-storage-plugins==4.4.1
+      - sqlalchemy==2.0.59
+      - sqlmodel==0.0.37
       - statsmodels==0.15.0
       - sympy==1.14.0
       - tabulate==0.10.0
-      - tenacity==9.2.1
+      - tenacity==9.3.0
       - threadpoolctl==3.8.0
       - throttler==1.2.3
-      - torch==2.13.0
+      - torch==2.16.0
       - tqdm==4.70.2
       - traitlets==5.16.1
       - traits==7.3.0
@@ -118,4 +118,4 @@ dependencies:
       - urllib3==2.8.1
       - webcolors==26.12.1
       - wrapt==2.5.2
-      - yte==1.9.4
+      - yte==1.9.5

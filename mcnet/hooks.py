@@ -139,7 +139,7 @@ def _read_study(settings: Settings) -> Study:
 
 
 def _spare_the_scheduler(scheduler: Any) -> None:
-    """Left alone, Snakemake 9.15's scheduler takes a whole core in a large study."""
+    """Left alone, Snakemake's scheduler takes a whole core in a large study."""
     scheduler.subsample = scheduler.subsample or 100  # or it weighs every waiting job, every time
     # Under a rate limit, each finished job leaves a timer that wakes it every second for good.
     if (limiter := scheduler.job_rate_limiter) and limiter.max_jobs >= 100 * limiter.timespan:
