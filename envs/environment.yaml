@@ -108,7 +108,7 @@ dependencies:
       - tenacity==9.3.0
       - threadpoolctl==3.8.0
       - throttler==1.2.3
-      - torch==2.16.0
+      - torch==2.15.0
       - tqdm==4.70.2
       - traitlets==5.16.1
       - traits==7.3.0

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from torch import Tensor
 
-Batch = TypeVar("Batch")
-
 
 @dataclass(frozen=True)
-class Stage(Generic[Batch]):
+class Stage[Batch]:
     name: str
     epochs: int
     loss: Callable[[Batch], Tensor]
