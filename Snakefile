@@ -3,6 +3,7 @@
 from mcnet import hooks, paths
 from mcnet.fingerprint import versions
 from mcnet.hooks import needs
+from mcnet.plan import MODALITY_OF_MODEL
 
 plan = hooks.prepare(workflow, config)
 settings = plan.values
@@ -20,7 +21,7 @@ wildcard_constraints:
 
 JOB = "{params.command} {log:q}"
 FEATURES = [paths.MRI, paths.VOLUMES, paths.PET, paths.CLINICAL, paths.RUNS, paths.TIMESERIES]
-FEATURES += [paths.DFC, paths.PROVENANCE, paths.QC, paths.BIDS_IGNORE]
+FEATURES += [paths.DFC, paths.PROVENANCE, paths.QC, paths.UNUSED, paths.BIDS_IGNORE]
 
 
 rule all:

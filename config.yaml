@@ -17,6 +17,7 @@ study:
   t1_tolerance_days: 365            # PET and fMRI use the nearest T1 within this
   diagnosis_names: {}               # your own codes, such as {"1": CN, "2": MCI, PD: null}
   exclude: []                       # people (sub-01), visits (sub-01_ses-M012) or file names
+  extra_regions: []                 # columns of mri.tsv or pet.tsv that are regions despite their names
   modalities: [T1w, pet, bold]      # the others are left out; PET and fMRI need a T1
   baseline_only: false              # leave out every later scan
 

@@ -91,11 +91,11 @@ bench.mcnet(
     root.parent, result, "features", "--config", "dfc.window_s=40", "t1.voxel_mm=2", "t1.warp_mm=4"
 )
 
-files = BoldFiles("sub-1", "ses-01", "_run-1")
-windows = np.nan_to_num(np.load(result / f"features/dfc/{files.name}.npy"))
+files, name = BoldFiles("sub-1", "ses-01", "_task-rest_run-1"), "sub-1_ses-01_run-1"
+windows = np.nan_to_num(np.load(result / f"features/dfc/{name}.npy"))
 patterns = [(each[:, None] == each)[edges] for each in MEMBERSHIP]
 guessed = np.corrcoef(windows, patterns)[: len(windows), -3:].argmax(axis=1)
-cleaned = read_own_table(result / f"features/timeseries/{files.name}.tsv")
+cleaned = read_own_table(result / f"features/timeseries/{name}.tsv")
 raw, dropped = read_own_table(result / files.raw_series), 300 - len(cleaned)
 row = {"windows in the right state": np.mean(guessed == states[dropped + 10 :: 3][: len(guessed)])}
 for name, table in (("raw", raw), ("cleaned", cleaned)):

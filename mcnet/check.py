@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from mcnet.features import clinical_table
+from mcnet.features import clinical_table, unused_table
 from mcnet.foresight import foresee_failures
 from mcnet.learning.cohort import KEY, build_cohort
-from mcnet.report.study import people_by_group, scans_by_visit
+from mcnet.report.study import describe_division, people_by_group, scans_by_visit, unused_by_reason
 from mcnet.settings import Settings
 from mcnet.study import feature_folder
 from mcnet.study.load import check_columns, load_study
@@ -28,16 +28,22 @@ def check_study(source: Path, settings: Settings) -> str:
         foresee_failures(study, settings)
         mri = _listed(study.used("T1w"))[KEY].assign(any_region=1.0)
     used, clinical = [scan for scan in study.scans if not scan.left_out], clinical_table(study)
-    people = build_cohort(mri, mri[KEY][:0], clinical, settings).people
+    cohort = build_cohort(mri, mri[KEY][:0], clinical, settings)
     schedule = (settings.study.visit_months, settings.study.visit_tolerance_months)
     parts = {
-        "People": people_by_group(people, clinical).to_string(index=False),
+        "People": people_by_group(cohort.people, clinical).to_string(index=False),
         "Scans": scans_by_visit(_listed(used), clinical, *schedule).to_string(index=False),
         "Left out": _reasons(
             study, {s.path: s.left_out for s in study.scans if s.left_out} | study.ignored
         ),
         "Flagged": _reasons(study, {s.path: "; ".join(s.warnings) for s in used if s.warnings}),
+        "Not used in the tables": "\n".join(
+            f"{table}, {where} ({count}): {why}"
+            for table, count, why, where in unused_by_reason(unused_table(study)).to_numpy()
+        ),
     }
+    if study.tabular and cohort.regions["mri"]:
+        parts["Measures"] = describe_division(cohort.regions["mri"], cohort.divided)
     if study.provenance.get("DiagnosesFromCDR"):
         parts["People"] += "\nThe Clinical Dementia Rating stands in for diagnoses."
     if not study.tabular:

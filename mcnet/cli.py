@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcnet.errors import InputError
+from mcnet.folders import check_prediction_file
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a run stops its jobs
     parser = _parser()
     given, others = parser.parse_known_args(arguments)
     given.others = others
@@ -96,8 +98,8 @@ def _predict(given: argparse.Namespace) -> None:
     from mcnet.prediction import predict, save_prediction
 
     out, work = given.out, given.work
-    if out and (out.is_dir() or out.suffix.lower() not in (".tsv", ".txt", ".csv")):
-        raise InputError(f"--out is {out}. Give the name of a .tsv or .csv file.")
+    if out:
+        check_prediction_file(out, given.input)
     if out and not work:
         work = out.with_name(f"{out.stem}_work")
     table = predict(given.model, given.input, given.pet, given.clinical, work, given.others)

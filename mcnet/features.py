@@ -33,6 +33,14 @@ def clinical_table(study: Study) -> pd.DataFrame:
     )
 
 
+def unused_table(study: Study) -> pd.DataFrame:
+    """A row for each row, column and sheet of the user's tables that has no effect."""
+    rows = [
+        (each.table, each.place, each.participant or None, each.reason) for each in study.unused
+    ]
+    return pd.DataFrame(rows, columns=["table", "place", "participant_id", "reason"])
+
+
 def import_series(
     study: Study, folder: Path, listing: Path, window_s: float, regions: list[str] | None = None
 ) -> None:
@@ -42,7 +50,7 @@ def import_series(
     """
     folder.mkdir()
     motion, rows = feature_folder.read_motion(Path(study.root)), []
-    for scan, series in feature_folder.read_series(study):
+    for scan, series in feature_folder.read_series(study, judged=regions is None):
         name, seconds = scan.name, scan.sidecar["RepetitionTime"]
         series = by_name(series, regions, scan.path) if regions else series
         series, high_pass_hz = _bridged(series), scan.sidecar.get("HighPassHz", 0)

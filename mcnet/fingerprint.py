@@ -4,13 +4,17 @@ import ast
 import hashlib
 from functools import cache
 from importlib.metadata import version
+from importlib.util import resolve_name
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 # The libraries whose version can change a number, by the name that they are imported under.
 LIBRARIES = {"mcnet.imaging.antspy": "antspyx", "sklearn": "scikit-learn"} | {
     name: name
-    for name in ("dcm2niix", "deepbet", "nibabel", "nilearn", "nipype", "numpy", "scipy", "torch")
+    for name in (
+        *("dcm2niix", "deepbet", "nibabel", "nilearn", "nipype", "numpy", "pandas", "pydicom"),
+        *("scipy", "torch"),
+    )
 }
 # The files that a module reads beside its code.
 RESOURCES = {
@@ -29,9 +33,9 @@ def fingerprint(module: str) -> str:
         name = waiting.pop()
         if library := LIBRARIES.get(name) or LIBRARIES.get(name.split(".")[0]):
             parts[library] = _version(library)
-        if name not in parts and name.startswith("mcnet.") and _source(name).exists():
+        if name not in parts and name.split(".")[0] == "mcnet" and _source(name).exists():
             parts[name], imported = _read(name)
-            waiting += imported
+            waiting += [*imported, name.rpartition(".")[0]]  # its package's __init__ runs too
     return digest(sorted(parts.items()))
 
 
@@ -47,18 +51,21 @@ _version = cache(version)
 
 
 def _source(module: str) -> Path:
-    return PACKAGE.parent / f"{module.replace('.', '/')}.py"
+    path = PACKAGE.parent.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
     """A module's own digest, and every name that it imports."""
     tree, imported = ast.parse(_source(module).read_bytes()), []
+    package = ".".join(_source(module).parent.relative_to(PACKAGE.parent).parts)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            imported += [source, *(f"{source}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :]
     files = sorted(PACKAGE.glob(RESOURCES[module])) if module in RESOURCES else []

@@ -42,7 +42,12 @@ def run_workflow(source: Path, output: Path, options: Sequence[str] = ()) -> int
     """Run it, and return Snakemake's exit status."""
     check_folders(source.resolve(), output.resolve())
     command = snakemake_command(source.absolute(), output.absolute(), options)
-    return subprocess.call(command, env=os.environ | {LAUNCH_FOLDER: str(Path.cwd())})
+    with subprocess.Popen(command, env=os.environ | {LAUNCH_FOLDER: str(Path.cwd())}) as run:
+        try:
+            return run.wait()
+        except SystemExit:
+            run.terminate()
+            raise
 
 
 def for_snakemake(setting: str) -> str:

@@ -11,6 +11,7 @@ LAUNCH_FOLDER = "MCNET_LAUNCH_DIR"  # the environment variable: where relative s
 REPORT = "report.html"
 QC = "qc/scans.tsv"
 IGNORED = "qc/ignored.tsv"
+UNUSED = "qc/unused.tsv"
 FEATURES = "features"
 MRI = "features/mri.tsv"
 VOLUMES = "features/volumes.tsv"
@@ -26,12 +27,18 @@ BIDS_IGNORE = ".bidsignore"
 STUDY = ".mcnet/study.json"
 SETTINGS = "logs/settings.json"
 PEOPLE = "qc/people"
+EDITS = "edits"  # what the user has changed by hand
+LEDGER = ".mcnet/ledger.jsonl"
+CHECKSUMS = ".mcnet/checksums.json"
+REMEMBERED = ".mcnet/remembered.json"
+WORK_MARK = ".mcnet/prediction"  # in a folder where `mcnet predict` measures scans
 LOCK = ".mcnet/lock"
 FAULT = ".mcnet/fault.txt"  # the message of a job that the input stopped
 HIPPODEEP = ".mcnet/hippodeep.pt"  # a copy, so that losing the cache loses no measure
 PACKAGE_LINK = ".mcnet/package"
 MADE_FROM = ".made_from"  # in a comparison's folder: a digest of its data and settings
 DEMO_INPUT = "sourcedata/demo"
+MODEL_DESCRIPTION = "model.json"  # in a model's folder
 NOT_TRAINED = "not_trained.txt"  # in a model's folder, in place of the model
 
 
@@ -49,6 +56,14 @@ def comparison(name: str) -> str:
 
 def compared_method(name: str, method: str) -> str:
     return f".mcnet/compare/{name}/{method}"
+
+
+def edited(name: str) -> str:
+    return f"{EDITS}/{name}"
+
+
+def sidecar(image: Path) -> Path:
+    return image.with_name(image.name.replace(".nii.gz", ".json"))
 
 
 def log(step: str) -> str:

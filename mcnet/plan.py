@@ -9,21 +9,39 @@ from pathlib import Path
 from typing import Any
 
 from mcnet import paths
+from mcnet.checksums import Checksums, checksum
 from mcnet.fingerprint import digest, fingerprint, versions
+from mcnet.ledger import Ledger
 from mcnet.method_version import MEASURING_METHOD
 from mcnet.settings import PREPROCESSING, Settings
+from mcnet.study.feature_folder import find_table
 from mcnet.study.header import header_file
 from mcnet.study.records import Modality, Scan, Study
 
 SCHEDULE = ("visit_months", "visit_tolerance_months", "horizon_months", "horizon_tolerance_months")
+MODALITY_OF_MODEL: dict[str, Modality] = {"mcnet": "T1w", "bilstm": "bold"}
+
+
+def add_checksums(study: Study, checksums: Checksums) -> None:
+    """Give each scan that may be measured a digest of its files."""
+    scans, files = [scan for scan in study.scans if scan.spare or not scan.left_out], {}
+    for path in {scan.path for scan in scans}:
+        own = (
+            Path(path).rglob("*") if Path(path).is_dir() else {Path(path), header_file(Path(path))}
+        )
+        files[path] = sorted(str(f) for f in own if f.is_file() and not f.name.startswith("."))
+    found = checksums.of(files)
+    for scan in scans:
+        scan.checksum = found.get(scan.path, "")
 
 
 class Plan:
+    ledger: Ledger  # only in the main process
+
     def __init__(self, settings: Settings, study: Study, in_conda: bool = False) -> None:
         self.settings, self.study, self.in_conda = settings, study, in_conda
         self.values = settings.model_dump(mode="json")
         self.why_no_hippodeep = ""
-        self._stamped: dict[str, str] = {}
         used = (scan for scan in study.scans if not scan.left_out)
         self._scans: dict[tuple[str, str, str | None, str], Scan] = {
             (s.modality, s.participant, s.session, s.entities): s for s in used
@@ -50,17 +68,20 @@ class Plan:
         return [getattr(files, name) for files in (scan.files for scan in scans) for name in names]
 
     def params(self, step: str, scan: str | None = None, **settings: Any) -> dict[str, Any]:
-        """A rule's params. All that the result depends on goes into one, which Snakemake tracks."""
+        """A rule's params. All that the result depends on is in one, for the ledger to track."""
         settings["code"] = fingerprint(f"mcnet.jobs.{step}")
 
         in_conda = ["env", f"PYTHONPATH={paths.PACKAGE_LINK}", "python"]
         python = in_conda if self.in_conda else [sys.executable]
 
         def tracked(wildcards: Any) -> str:
-            own = self._identity(self._queue(scan, wildcards)) if scan else {}
+            queue = self._queue(scan, wildcards) if scan else []
+            own = (
+                {"files": [s.checksum for s in queue], "sidecar": queue[0].sidecar} if queue else {}
+            )
             return json.dumps(settings | own | dict(wildcards.items()), sort_keys=True)
 
-        # Snakemake does not track a param that takes `output`.
+        # The ledger does not track this one.
         def command(wildcards: Any, input: Any, output: Any) -> str:
             description = {
                 "input": {name: str(path) for name, path in input.items() if isinstance(path, str)},
@@ -76,25 +97,21 @@ class Plan:
 
         return {"tracked": tracked, "command": command}
 
-    def _stamp(self, path: Path) -> list[object]:
-        """Place, size and time, not only 'newer': rsync and unzip give a new file an old time."""
-        place = str(path).removeprefix(self.study.root)  # a study may be moved as a whole
-        return [place, path.stat().st_size, path.stat().st_mtime_ns]
-
-    def _identity(self, scans: list[Scan]) -> dict[str, Any]:
-        # Several jobs ask, and a DICOM folder is slow to list.
-        for scan in (scan for scan in scans if scan.path not in self._stamped):
-            path = Path(scan.path)
-            files = path.rglob("*") if scan.is_dicom else {path, header_file(path)}
-            stamps = [self._stamp(file) for file in sorted(files) if file.is_file()]
-            self._stamped[scan.path] = digest(stamps)
-        return {"files": [self._stamped[scan.path] for scan in scans], "sidecar": scans[0].sidecar}
+    def edited_mask(self, wildcards: Any) -> dict[str, str]:
+        """The inputs of skull stripping from edits/, if the user has edited the mask."""
+        mask = Path(paths.edited(self.scan("T1w", wildcards).files.mask))
+        files = {"edited": mask, "edited_sidecar": paths.sidecar(mask)}
+        output = Path(self.settings.output)
+        return {role: str(file) for role, file in files.items() if (output / file).exists()}
 
     @cached_property
     def scans_digest(self) -> str:
+        """Of all that the QC tables take from the study."""
         study = self.study
         scans = [vars(scan) | {"path": study.relative(scan.path)} for scan in study.scans]
-        return digest([scans, [(study.relative(path), why) for path, why in study.ignored.items()]])
+        ignored = [(study.relative(path), why) for path, why in study.ignored.items()]
+        unused = [(each.table, each.place, each.participant, each.reason) for each in study.unused]
+        return digest([scans, ignored, unused])
 
     @cached_property
     def visits_digest(self) -> str:
@@ -103,11 +120,10 @@ class Plan:
     def tables_digest(self, *modalities: Modality) -> str:
         """Of what a feature folder holds for these."""
         scans = [scan for modality in modalities for scan in self.study.used(modality)]
-        files = {Path(scan.path) for scan in scans}
-        files |= {*Path(self.study.root).glob("[rR]uns.*")} if "bold" in modalities else set()
-        files |= {*Path(self.study.root).glob("[vV]olumes.*")} if "T1w" in modalities else set()
-        rows = [(scan.participant, scan.session, scan.run, scan.sidecar) for scan in scans]
-        return digest([rows, *map(self._stamp, sorted(files))])
+        rows = [(s.participant, s.session, s.run, s.sidecar, s.checksum) for s in scans]
+        beside = find_table(Path(self.study.root), "runs" if "bold" in modalities else "volumes")
+        regions = [self.study.regions.get(modality) for modality in modalities]
+        return digest([rows, regions, beside and checksum(beside)])
 
     @property
     def has_hippodeep(self) -> bool:
@@ -148,10 +164,10 @@ class Plan:
         own = {name: self.values["compare"][name] for name in (model, "trials")}
         return self.sections(model) | {"compare": own}
 
-    def stamps(self, names: list[str]) -> list[object]:
-        """When each of these outputs was made, if it was."""
-        files = (Path(self.settings.output) / name for name in names)
-        return [path.exists() and path.stat().st_mtime_ns for path in files]
+    def comparisons_digest(self) -> str:
+        """Of the comparisons that the output folder holds."""
+        tables = sorted(Path(self.settings.output).glob(f"{paths.comparison('*')}/*"))
+        return digest([checksum(table) for table in tables if table.is_file()])
 
     def is_diagnosed(self, modality: Modality) -> bool:
         """Whether there is anything at all to train on."""

@@ -14,11 +14,12 @@ import pandas as pd
 
 from mcnet import features, paths
 from mcnet.errors import InputError
+from mcnet.folders import claim_work_folder
 from mcnet.launcher import run_workflow, separate_settings
-from mcnet.learning.cohort import KEY, NO_ICV, build_cohort
-from mcnet.learning.ensemble import apply_bilstm, apply_mcnet
+from mcnet.learning.cohort import KEY, NO_ICV, TRAINABLE, build_cohort
+from mcnet.learning.ensemble import apply_bilstm, apply_mcnet, open_model
 from mcnet.learning.runs import TOO_EMPTY, TOO_SHORT, read_runs
-from mcnet.learning.store import StoredModel
+from mcnet.learning.store import StoredModel, scan_digests
 from mcnet.method_version import MEASURING_METHOD, measuring_method
 from mcnet.regions import ALL_REGIONS
 from mcnet.report.page import write_page
@@ -31,6 +32,8 @@ from mcnet.tables import read_own_table, write_table
 
 RESEARCH = "For research only."
 SIMULATED = "TRAINED ON SIMULATED DATA: this says nothing about a real person."
+TRAINED_ON = "This person was in the training set, so the prediction is no test of the model"
+MIN_REGIONS_TO_KNOW_A_SCAN = 5
 PathLike = str | os.PathLike[str]
 
 
@@ -48,12 +51,16 @@ def predict(
     are measured in `work` (by default a temporary folder), with Snakemake's `options`. `clinical`
     is a table with the model's covariates, if it has any.
     """
-    stored, source = StoredModel.load(Path(model)), Path(source).absolute()
+    stored, source = open_model(Path(model)), Path(source).absolute()
     overrides: dict[str, Any] = stored.settings | {
         "clinical": clinical and str(Path(clinical).absolute())
     }
     own = read_overrides(None, separate_settings(options)[0]).get("study", {})
     overrides["study"] = overrides["study"] | own | {"baseline_only": stored.name == "mcnet"}
+    overrides["study"]["extra_regions"] = [
+        *stored.regions.get("mri", []),
+        *stored.regions.get("pet", []),
+    ]
     if stored.name == "mcnet":
         overrides["mcnet"] = overrides["mcnet"] | {"outside_sites": [], "min_visits": 1}
     if pet and not _is_image(source):
@@ -66,6 +73,7 @@ def predict(
         if not (source.is_dir() and feature_folder.is_feature_folder(source)):
             _check_method(stored, Path(model), MEASURING_METHOD, source)
             output = Path(work or scratch / "work").absolute()
+            claim_work_folder(output)
             listed = _list_one_person(source, pet, scratch) if _is_image(source) else source
             _measure(stored, listed, output, overrides, options)
             source, notes, overrides["clinical"] = output / paths.FEATURES, _qc_notes(output), None
@@ -81,6 +89,7 @@ def predict(
     everyone = sorted({*table["participant_id"], *notes})
     table = table.set_index("participant_id").reindex(everyone).reset_index()
     warnings = table["warning"].fillna("") + table["participant_id"].map(notes).fillna("")
+    warnings += _namesake_warnings(table, warnings, Path(model))
     table["warning"] = (
         (warnings + _preprocessing_warning(stored, study)).str.strip().replace("", None)
     )
@@ -99,6 +108,20 @@ def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
     people = table.astype(object).where(table.notna(), None).to_dict("records")
     values = {"question": stored.question, "simulated": stored.provenance["Simulated"]}
     write_page("prediction.html", out.with_suffix(".html"), people=people, **values)
+
+
+def _namesake_warnings(table: pd.DataFrame, warnings: pd.Series, model: Path) -> pd.Series:
+    """A name proves less than a scan does: every study has a sub-01."""
+    names: set[str] = set()
+    if (model / "people.tsv").exists():
+        people, stored = read_own_table(model / "people.tsv"), StoredModel.load(model)
+        if stored.name == "mcnet":
+            outside = people["site"].isin(stored.settings["mcnet"]["outside_sites"])
+            names = set(people["participant_id"][people["group"].isin(TRAINABLE) & ~outside])
+        else:
+            names = set(people["participant_id"][people["label"].notna()])
+    is_namesake = table["participant_id"].isin(names) & ~warnings.str.contains(TRAINED_ON)
+    return is_namesake.map({True: "Someone of this name was in the training set. ", False: ""})
 
 
 def _check_method(model: StoredModel, folder: Path, method: int | None, source: Path) -> None:
@@ -173,16 +196,18 @@ def _preprocessing_warning(model: StoredModel, study: Study) -> str:
 
 
 def _predict_conversion(model: StoredModel, study: Study, settings: Settings) -> pd.DataFrame:
-    mri, pet = (feature_folder.read_measures(study, modality) for modality in ("T1w", "pet"))
+    mri, pet = (feature_folder.read_measures(study, kind, judged=False) for kind in ("T1w", "pet"))
     if mri.empty:
         raise InputError(f"{study.root} has no usable T1, which MCNet needs.")
-    columns = [*KEY, *["icv_mm3"] * model.divides_by_icv, *model.regions["mri"]]
+    columns = [*KEY, *["icv_mm3"] * bool(model.divided_by_icv), *model.regions["mri"]]
     mri = features.by_name(mri, columns, f"The MRI table in {study.root}")
     if pet.empty:  # a row without values keeps the regions
         pet = mri[KEY][:1].reindex(columns=[*KEY, *model.regions["pet"]])
     pet = features.by_name(pet, [*KEY, *model.regions["pet"]], f"The PET table in {study.root}")
     clinical = features.clinical_table(study)
-    cohort = build_cohort(mri, pet, clinical, settings, model.divides_by_icv).at_baseline()
+    cohort = build_cohort(
+        mri, pet, clinical, settings, model.divided_by_icv, model.covariate_coding
+    ).at_baseline()
 
     table = apply_mcnet(model, cohort, settings)
     groups, names = cohort.people["group"], np.array(settings.mcnet.covariates)
@@ -198,6 +223,12 @@ def _predict_conversion(model: StoredModel, study: Study, settings: Settings) ->
             else ""
             for missing in np.isnan(values[:, 0])
         ]
+    known = pd.Series(scan_digests(mri[model.regions["mri"]])).isin(model.training_scans)
+    known &= len(model.regions["mri"]) >= MIN_REGIONS_TO_KNOW_A_SCAN
+    later = clinical["participant_id"][clinical["months"].astype(float) > 0]
+    people = cohort.people["participant_id"]
+    table.loc[people.isin(mri["participant_id"][known]), "warning"] += f"{TRAINED_ON}. "
+    table.loc[people.isin(later), "warning"] += "This model does not use their later visits. "
     table = table.mask(groups.isin(["no baseline MRI", NO_ICV]))
     table.loc[groups == NO_ICV, "warning"] = (
         "No prediction: the model divides by intracranial volume, which this person lacks, "

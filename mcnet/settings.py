@@ -39,6 +39,7 @@ class StudySettings(Section):
     t1_tolerance_days: NotNegative
     diagnosis_names: dict[str, str | None]
     exclude: list[str]
+    extra_regions: list[str]
     modalities: Annotated[list[Literal["T1w", "pet", "bold"]], Field(min_length=1)]
     baseline_only: bool
 
@@ -190,10 +191,10 @@ def load_settings(
     With `demo`, the demo's settings lie between the two if there is no input.
     """
     values = _read_yaml(PIPELINE / "config.yaml")
-    if demo and _merged(values, overrides or {}).get("input") is None:
-        values = _merged(values, _read_yaml(PIPELINE / "workflow" / "demo.yaml"))
+    if demo and merged(values, overrides or {}).get("input") is None:
+        values = merged(values, _read_yaml(PIPELINE / "workflow" / "demo.yaml"))
     try:
-        settings = Settings.model_validate(_merged(values, overrides or {}))
+        settings = Settings.model_validate(merged(values, overrides or {}))
     except ValidationError as error:
         raise InputError("\n".join(_explain(fault) for fault in error.errors())) from None
     for name in PATH_SETTINGS:
@@ -208,7 +209,7 @@ def read_overrides(file: Path | None, pairs: list[str]) -> dict[str, Any]:
     for pair in pairs:
         key, _, text = for_snakemake(pair).partition("=")
         try:
-            overrides = _merged(overrides, {key: yaml.load(text, yaml.BaseLoader)})
+            overrides = merged(overrides, {key: yaml.load(text, yaml.BaseLoader)})
         except yaml.YAMLError:
             raise InputError(f"The setting {pair} cannot be read. Check its brackets.") from None
     return overrides
@@ -221,11 +222,11 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is no YAML file of settings; correct it:\n{error}") from None
 
 
-def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in overrides.items():
         if isinstance(value, Mapping):
-            value = _merged(base[key] if isinstance(base.get(key), Mapping) else {}, value)
+            value = merged(base[key] if isinstance(base.get(key), Mapping) else {}, value)
         # --config hands YAML's null over as text.
         result[key] = None if value in ("null", "None") else value
     return result

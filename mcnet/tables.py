@@ -3,19 +3,18 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 from charset_normalizer import from_path
-from dateutil import parser
 
+from mcnet.dates import ORDERS, date_readings
 from mcnet.errors import InputError
 
 MAX_MEGABYTES = 200
@@ -25,7 +24,11 @@ PARTICIPANT = (
     *("participant_id", "participant", "subject_id", "subject", "ptid", "patient_id", "patient"),
     *("oasisid", "sub", "rid", "id"),
 )
-SESSION = ("session_id", "session", "ses", "visit_id", "visit", "viscode2", "viscode")
+SESSION = ("session_id", "session", "visit_id", "visit", "viscode2", "viscode")
+SUMMARIES = {"total", "grandtotal", "sum", "mean", "average", "median"}  # in place of a person
+NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+REMARKS = re.compile(r"(.*(note|comment|remark).*)?")  # or a column without a heading
+FORMULA = re.compile(rf"(?!{NUMBER.pattern}$)[-+=@\t\r].")
 
 
 def plain(name: str) -> str:
@@ -37,11 +40,18 @@ def plain(name: str) -> str:
 class Table:
     path: Path
     cells: pd.DataFrame  # text, "" where missing; the index is the line in the file
+    sheets: dict[int, str] = field(default_factory=dict)  # each under the lines before it
+    repeated: frozenset[str] = frozenset()  # plain names that several unlike columns have
+    # The rows of each sheet that was not read; None if it is hidden.
+    other_sheets: dict[str, list[list[str]] | None] = field(default_factory=dict)
 
     def find(self, names: Iterable[str]) -> str | None:
         """The column that has the first of `names`, however it is spelled."""
         columns = {plain(column): column for column in self.cells}
-        return next((columns[plain(name)] for name in names if plain(name) in columns), None)
+        name = next((name for name in map(plain, names) if name in columns), "")
+        if name in self.repeated:
+            raise InputError(f"{self.path} has several columns named '{columns[name]}'. Keep one.")
+        return columns.get(name)
 
     def need(self, names: Sequence[str]) -> str:
         if (column := self.find(names)) is None:
@@ -51,8 +61,25 @@ class Table:
             )
         return column
 
+    def where(self, line: Any) -> str:
+        """The file and the line, as the user would look for them."""
+        offset = max((offset for offset in self.sheets if offset < line), default=0)
+        sheet = f", sheet '{self.sheets[offset]}'" if offset in self.sheets else ""
+        return f"{self.path}{sheet}, line {line - offset}"
+
+    def first_lines(self, column: str) -> dict[str, str]:
+        """Each text in the column, with where it first stands."""
+        texts = self.cells[column].drop_duplicates()
+        return {text: self.where(line) for line, text in texts.items() if text}
+
+    def unread(self) -> list[tuple[str, str]]:
+        """Each sheet that was passed over, with the reason."""
+        reasons = {True: "the sheet is hidden", False: "the sheet has other columns"}
+        sheets = self.other_sheets.items()
+        return [(f"{self.path}, sheet '{name}'", reasons[rows is None]) for name, rows in sheets]
+
     def fault(self, line: object, cause: str) -> InputError:
-        return InputError(f"{self.path}, line {line}: {cause}")
+        return InputError(f"{self.where(line)}: {cause}")
 
     def numbers(self, column: str) -> pd.Series:
         """The column as floats, with a decimal point or a decimal comma."""
@@ -85,22 +112,27 @@ class Table:
         return text.str.replace(",", "")
 
     def dates(self, column: str) -> dict[str, date]:
-        """The date that each text in the column means. Day or month first is decided for all."""
+        """The date that each text in the column means. One order of its parts must fit all."""
         lines = {text: line for line, text in self.cells[column][::-1].items() if text}
-        readings = {text: _date_readings(text) for text in lines}
-        for text in (text for text, both in readings.items() if not any(both)):
+        readings = {text: date_readings(text) for text in sorted(lines, key=lines.__getitem__)}
+        for text in (text for text, days in readings.items() if not any(days)):
             raise self.fault(lines[text], f"{column} is '{text}'. Write a date as 2012-04-03.")
-        orders = [order for order in (0, 1) if all(both[order] for both in readings.values())]
-        unsure = [text for text, both in readings.items() if both[0] != both[1]]
-        if unsure and len(orders) != 1:
-            text = min(unsure, key=lambda text: int(str(lines[text])))
-            cause = f"{column} is '{text}', and the column does not show whether the day or the "
-            raise self.fault(lines[text], cause + "month comes first. Write dates as 2012-04-03.")
-        return {text: day for text, both in readings.items() if (day := both[orders[0]])}
+        orders = [n for n in range(len(ORDERS)) if all(days[n] for days in readings.values())]
+        for text, days in readings.items():
+            if len({days[order] for order in orders or range(len(ORDERS))}) > 1:
+                cause = f"{column} is '{text}', and the column does not show whether the year, the "
+                cause += "day or the month comes first. Write dates as 2012-04-03."
+                raise self.fault(lines[text], cause)
+        return {text: day for text, days in readings.items() if (day := days[orders[0]])}
 
 
-def read_table(path: Path, key: Sequence[str] | None = PARTICIPANT) -> Table:
-    """Read CSV, TSV or xlsx. The header is the first row with one of the `key` names, if given."""
+def read_table(
+    path: Path, key: Sequence[str] | None = PARTICIPANT, holding: Sequence[str] = ()
+) -> Table:
+    """Read CSV, TSV or xlsx. The header is the first row with one of the `key` names, if given.
+
+    A workbook's visible sheets are joined. If some have a column `holding`, only those count.
+    """
     if not path.is_file():
         raise InputError(f"The table {path} does not exist. Check its path.")
     if path.stat().st_size > MAX_MEGABYTES * 1e6:
@@ -108,43 +140,93 @@ def read_table(path: Path, key: Sequence[str] | None = PARTICIPANT) -> Table:
             f"{path} is over {MAX_MEGABYTES} MB. Drop the columns that are not needed."
         )
     try:
-        rows = _excel_rows(path, key) if path.suffix.lower() == ".xlsx" else _text_rows(path, key)
+        if path.suffix.lower() == ".xlsx":
+            table = _read_workbook(path, key, holding)
+        else:
+            table = _from_rows(Table(path, pd.DataFrame()), _text_rows(path, key), key)
     except (csv.Error, BadZipFile) as error:
         raise InputError(f"{path} is damaged ({error}). Save it again as CSV or TSV.") from None
-    rows = {line: [cell.strip() for cell in row] for line, row in rows.items()}
-    first = next((line for line, row in rows.items() if _is_header(row, key)), None)
-    if first is None:
+    if table is None:
         raise InputError(
             f"{path} has no '{(key or ['region'])[0]}' column. Add it, or rename the one that "
             "holds it; the table must be CSV, TSV or xlsx."
         )
-    header = rows[first]
-    for name, count in Counter(plain(name) for name in header if plain(name)).items():
-        if count > 1:
-            raise InputError(f"{path} has {count} columns named '{name}'. Keep one.")
-
-    body = {}
-    for line, row in rows.items():
-        if line > first and any(row) and row != header:
-            if any(row[len(header) :]):
-                raise InputError(
-                    f"{path}, line {line}: there are {len(row)} cells under {len(header)} headings."
-                    " Put quotes around cells that hold the separator."
-                )
-            body[line] = ["" if cell.lower() in MISSING else cell for cell in row[: len(header)]]
-            body[line] += [""] * (len(header) - len(row))
-    cells = pd.DataFrame(list(body.values()), list(body), header, dtype=object)
-    return Table(path, cells.loc[:, [bool(plain(name)) for name in header]])
+    return table
 
 
 def write_table(table: pd.DataFrame, path: Path | TextIO, separator: str = "\t") -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = _with_text(table, lambda text: "'" + text if FORMULA.match(text) else text)
     table.to_csv(path, sep=separator, index=False, na_rep="n/a", float_format="%.7g")
 
 
 def read_own_table(path: Path, text: bool = False) -> pd.DataFrame:
     """Read what `write_table` wrote; with `text`, without taking any column for numbers."""
     names = str if text else dict.fromkeys(("participant_id", "session_id", "site", "name"), str)
-    return pd.read_csv(path, sep="\t", na_values=["n/a"], keep_default_na=False, dtype=names)
+    table = pd.read_csv(path, sep="\t", na_values=["n/a"], keep_default_na=False, dtype=names)
+    return _with_text(table, _unescaped)
+
+
+def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    """The table with `change` made to its headings and to every cell of text."""
+    table = table.rename(columns=lambda name: change(name) if isinstance(name, str) else name)
+    for name in table.select_dtypes(object):
+        texts = (cell for cell in table[name].unique() if isinstance(cell, str))
+        if changed := {text: change(text) for text in texts if change(text) != text}:
+            table[name] = table[name].replace(changed)
+    return table
+
+
+def _unescaped(text: str) -> str:
+    return text[1:] if text[:1] == "'" and FORMULA.match(text, 1) else text
+
+
+def _from_rows(empty: Table, rows: dict[int, list[str]], key: Sequence[str] | None) -> Table | None:
+    """Fill the `empty` table from the rows under its header. None if there is no header."""
+    rows = {line: [_unescaped(cell.strip()) for cell in row] for line, row in rows.items()}
+    first = next((line for line, row in rows.items() if _is_header(row, key)), None)
+    if first is None:
+        return None
+    header, body, short = rows[first], {}, {}
+    for line, row in rows.items():
+        if line > first and any(row) and row != header:
+            if any(row[len(header) :]):
+                cause = f"there are {len(row)} cells under {len(header)} headings. "
+                raise empty.fault(line, cause + "Put quotes around cells that hold the separator.")
+            if len(row) < len(header):
+                short[line] = row
+            body[line] = ["" if cell.lower() in MISSING else cell for cell in row[: len(header)]]
+            body[line] += [""] * (len(header) - len(row))
+    cells = pd.DataFrame(list(body.values()), list(body), header, dtype=object)
+    _refuse_slipped_rows(replace(empty, cells=cells), short)
+
+    kept: dict[str, int] = {}
+    repeated = set()
+    for index, name in enumerate(map(plain, header)):
+        twin = kept.setdefault(name, index) if name else index
+        if twin != index and not cells.iloc[:, index].equals(cells.iloc[:, twin]):
+            repeated.add(name)
+    return replace(empty, cells=cells.iloc[:, list(kept.values())], repeated=frozenset(repeated))
+
+
+def _refuse_slipped_rows(table: Table, short: dict[int, list[str]]) -> None:
+    """A row may end early, unless its last value could belong to a column further right."""
+    if not short:
+        return
+    whole = [set(cells) - {""} for _, cells in table.cells.drop(index=list(short)).items()]
+    is_remark = [bool(REMARKS.fullmatch(plain(name))) for name in table.cells]
+    is_text = [bool(cells) and not any(map(NUMBER.fullmatch, cells)) for cells in whole]
+    for line, row in short.items():
+        last, lacking = row[-1], range(len(row), len(whole))
+        if len(row) == 1 or plain(row[0]) in SUMMARIES or all(is_remark[n] for n in lacking):
+            continue
+        if NUMBER.fullmatch(last) or last.lower() in MISSING:
+            is_in_place = all(is_text[n] or is_remark[n] for n in lacking)
+        else:
+            is_in_place = is_text[len(row) - 1] and not any(is_text[n] for n in lacking)
+        if not is_in_place:
+            cause = f"there are {len(row)} cells under {len(whole)} headings, so values may have "
+            raise table.fault(line, cause + "slipped. Write n/a for what is missing.")
 
 
 def _is_header(row: Iterable[str], key: Sequence[str] | None) -> bool:
@@ -165,32 +247,39 @@ def _text_rows(path: Path, key: Sequence[str] | None) -> dict[int, list[str]]:
     return {}
 
 
-def _excel_rows(path: Path, key: Sequence[str] | None) -> dict[int, list[str]]:
-    """The first sheet that has the header."""
-    sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    for sheet in sheets.values():
-        if any(_is_header(row, key) for row in sheet.head(50).to_numpy()):
-            return dict(enumerate(sheet.to_numpy().tolist(), start=1))
-    return {}
+def _read_workbook(path: Path, key: Sequence[str] | None, holding: Sequence[str]) -> Table | None:
+    with pd.ExcelFile(path, engine="openpyxl") as file:
+        hidden = {sheet.title for sheet in file.book.worksheets if sheet.sheet_state != "visible"}
+        sheets = file.parse(None, header=None, dtype=str, na_filter=False)
+    tables, offset = {}, 0
+    for name, sheet in sheets.items():
+        if name not in hidden and any(_is_header(row, key) for row in sheet.head(50).to_numpy()):
+            empty = Table(path, pd.DataFrame(), {offset: name} if len(sheets) > 1 else {})
+            rows = dict(enumerate(sheet.to_numpy().tolist(), start=offset + 1))
+            if table := _from_rows(empty, rows, key):
+                tables[name], offset = table, offset + len(sheet)
+    wanted = {name: table for name, table in tables.items() if table.find(holding)} or tables
+    others = {
+        name: None if name in hidden else sheet.to_numpy().tolist()
+        for name, sheet in sheets.items()
+        if name not in wanted and not sheet.empty
+    }
+    return replace(_joined(wanted), other_sheets=others) if wanted else None
 
 
-def _date_readings(text: str) -> tuple[date | None, date | None]:
-    """What `text` means with the month first, and with the day first; None where it cannot."""
-    numeric = re.match(r"(\d\d?)[./ -]+(\d\d?)[./ -]+\d{2,4}\b", text)
-    try:
-        # Two defaults, to notice a text that leaves out the day, the month or the year.
-        defaults = (datetime(1904, 1, 1), datetime(1908, 3, 3))
-        days = {parser.parse(text, default=default).date() for default in defaults}
-    except (ValueError, OverflowError):
-        return None, None
-    day = days.pop()
-    if days or (numeric and day.day not in map(int, numeric.groups())):
-        return None, None
-    if not numeric:
-        return day, day
-    first, second = int(numeric[1]), int(numeric[2])
-    month_first = date(day.year, first, second) if first <= 12 else None
-    return month_first, date(day.year, second, first) if second <= 12 else None
+def _joined(sheets: dict[str, Table]) -> Table:
+    (first_name, first), *others = sheets.items()
+    spelling = {plain(name): name for name in first.cells}
+    for name, table in others:
+        if odd := set(spelling) ^ set(map(plain, table.cells)):
+            raise InputError(
+                f"{first.path}: the sheets '{first_name}' and '{name}' differ in the column "
+                f"'{min(odd)}'. Give them the same columns, or hide the one that is not meant."
+            )
+    tables = list(sheets.values())
+    cells = pd.concat(table.cells.rename(columns=lambda n: spelling[plain(n)]) for table in tables)
+    starts = {offset: name for table in tables for offset, name in table.sheets.items()}
+    return Table(first.path, cells, starts, frozenset().union(*(t.repeated for t in tables)))
 
 
 def _some(names: Iterable[str]) -> str:

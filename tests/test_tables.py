@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from mcnet.errors import InputError
-from mcnet.tables import read_table
+from mcnet.tables import read_own_table, read_table, write_table
 
 
 def table(tmp_path, text, encoding="utf-8"):
@@ -63,3 +63,12 @@ def test_what_is_ambiguous_names_its_line(tmp_path):
 )
 def test_a_name_keeps_its_letters(tmp_path, site, encoding):
     assert table(tmp_path, f"id,site\n01,{site}\n", encoding).cells["site"].item() == site
+
+
+def test_a_formula_stays_text_and_comes_back_as_it_was(tmp_path):
+    texts = ["=1+1", "@A1", "+cmd|x", "-2+3", "-4", "-1.5e-3", "'t Gooi"]
+    write_table(pd.DataFrame({"id": "a", "site": texts, "=x": 1}), tmp_path / "t.tsv")
+    cells = (tmp_path / "t.tsv").read_text().replace("\n", "\t").split("\t")
+    assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] == ["-4", "-1.5e-3"]
+    for again in (read_own_table(tmp_path / "t.tsv"), read_table(tmp_path / "t.tsv").cells):
+        assert list(again["site"]) == texts and "=x" in again

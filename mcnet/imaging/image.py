@@ -34,6 +34,12 @@ class Image:
         data = np.asarray(nifti.dataobj, None if labels else np.float32)
         return cls(np.ascontiguousarray(data), nifti.affine)
 
+    @classmethod
+    def load_mask(cls, path: Path) -> "Image":
+        """Read a mask as 0 and 1, however an editor has saved it."""
+        nifti = nib.as_closest_canonical(nib.squeeze_image(nib.Nifti1Image.from_filename(path)))
+        return cls(np.ascontiguousarray(np.asarray(nifti.dataobj) > 0.5, np.uint8), nifti.affine)
+
     def save(self, path: Path, step: float | None = None) -> None:
         """With a `step`, values are stored as whole multiples of it: smaller, and quicker."""
         if step is None:

@@ -8,7 +8,7 @@ from mcnet.jobs.job import Job
 from mcnet.status import Status
 from mcnet.study.records import Scan, Study
 
-OWN_FILES = ["/features", "/models", "/compare", "/qc", "/logs", f"/{paths.REPORT}"]
+OWN_FILES = ["/features", "/models", "/compare", "/qc", "/logs", "/edits", f"/{paths.REPORT}"]
 NOT_YET_IN_BIDS = [
     "*_xfm.*",
     "*_boldref.*",
@@ -34,9 +34,9 @@ def run(job: Job) -> None:
 def describe_images(scan: Scan, baseline: Scan) -> None:
     """`baseline` is the T1 that defines the scan's AC-PC space."""
     is_stripped = bool(Status.load(Path(scan.files.verdict)).figures.get("skull_stripped"))
-    for image in Path().glob(f"{scan.files.stem}_*.nii.gz"):
-        sidecar = image.with_name(image.name.replace(".nii.gz", ".json"))
-        if "_xfm" in image.name or not image.stat().st_size:
+    for image in (Path(name) for name in vars(scan.files).values() if name.endswith(".nii.gz")):
+        sidecar = paths.sidecar(image)
+        if "_xfm" in image.name or not (image.exists() and image.stat().st_size):
             sidecar.unlink(missing_ok=True)
             continue
         stated: dict[str, object] = {"SkullStripped": is_stripped or "desc-brain_T1w" in image.name}

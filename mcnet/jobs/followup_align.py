@@ -27,7 +27,7 @@ def run(job: Job) -> None:
 
 def align(job: Job) -> None:
     scan, pose = open_head(job)
-    baseline, mask = Image.load(job.inputs["baseline"]), Image.load(job.inputs["mask"])
+    baseline, mask = Image.load(job.inputs["baseline"]), Image.load_mask(job.inputs["mask"])
     geometry = Geometry.load(job.inputs["baseline_geometry"])
     stretched = match_baseline(scan, pose.rigid, baseline, mask, affine=True)
     job.status.judge(LIKENESS, stretched.likeness)

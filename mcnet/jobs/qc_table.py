@@ -1,4 +1,5 @@
-"""qc/scans.tsv: a row for every scan that was found. qc/ignored.tsv lists other images."""
+"""qc/scans.tsv: a row for every scan that was found. qc/ignored.tsv lists other images,
+and qc/unused.tsv what had no effect in the tables."""
 
 import json
 from dataclasses import replace
@@ -9,9 +10,11 @@ import pandas as pd
 
 from mcnet import paths
 from mcnet.errors import InputError
+from mcnet.features import unused_table
 from mcnet.jobs.job import Job
 from mcnet.status import Status
 from mcnet.study.choice import keep
+from mcnet.study.privacy import shown_name, shown_path, without_file_names
 from mcnet.study.records import Scan, Study
 from mcnet.tables import write_table
 
@@ -35,16 +38,20 @@ def run(job: Job) -> None:
         causes = "".join(f"\n  {row['file']}: {row['reason']}" for row in rows[:20])
         raise InputError(f"Every scan failed.{causes}")
     write_table(pd.DataFrame(rows), job.outputs["table"])
-    ignored = [(study.relative(path), reason) for path, reason in study.ignored.items()]
+    ignored = [(shown_path(study.relative(path)), why) for path, why in study.ignored.items()]
     write_table(pd.DataFrame(ignored, columns=["file", "reason"]), job.outputs["ignored"])
+    write_table(unused_table(study), job.outputs["unused"])
 
 
 def _in_turn(queue: list[Scan], verdict: Status) -> list[tuple[Scan, Status]]:
     """A visit's rival scans: the one that was measured, those that failed before it, the rest."""
     chosen, turn = queue[0], len(verdict.passed_over)
-    measured, waiting = replace(chosen, path=queue[turn].path), queue[turn + 1 :]
+    measured, waiting = (
+        replace(chosen, path=queue[turn].path, shown_as=queue[turn].shown_as),
+        queue[turn + 1 :],
+    )
     if turn:
-        measured.notes = [f"it stands in for {Path(chosen.path).name}, which failed"]
+        measured.notes = [f"it stands in for {shown_name(chosen)}, which failed"]
         keep(queue[turn], waiting)
     if verdict.failure and waiting:
         verdict.failure += "; to use the visit's next T1, name this one in study.exclude"
@@ -58,6 +65,7 @@ def _in_turn(queue: list[Scan], verdict: Status) -> list[tuple[Scan, Status]]:
 def _row(scan: Scan, status: Status, study: Study) -> dict[str, Any]:
     warnings = scan.warnings + status.warnings
     failure = f"left out: {scan.left_out}" if scan.left_out else status.failure
+    edited = ["its brain mask was edited by hand"] * ("mask_edited" in status.figures)
     picture = Path(scan.files.picture)
     drawn = not scan.left_out and picture.exists() and picture.stat().st_size > 0
     return {
@@ -65,12 +73,12 @@ def _row(scan: Scan, status: Status, study: Study) -> dict[str, Any]:
         "session_id": scan.session,
         "modality": scan.modality,
         "status": "failed" if failure else "flagged" if warnings else "ok",
-        "reason": failure or "; ".join(warnings) or None,
+        "reason": without_file_names(failure or "; ".join(warnings), scan) or None,
         "left_out": bool(scan.left_out),
-        "file": study.relative(scan.path),
+        "file": scan.shown_as or shown_path(study.relative(scan.path)),
         "task": scan.task if scan.modality == "bold" and not study.tabular else None,
         "run": scan.run or None,
         "aligned_to": scan.anchor,
-        "note": "; ".join(scan.notes) or None,
+        "note": "; ".join(scan.notes + edited) or None,
         "picture": picture if drawn else None,
     } | status.figures

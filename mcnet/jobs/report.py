@@ -1,5 +1,6 @@
 """report.html, and a page for each person."""
 
+import json
 from pathlib import Path
 
 from mcnet import paths
@@ -10,7 +11,13 @@ from mcnet.report.page import write_page
 from mcnet.report.person import write_people
 from mcnet.report.quality import for_browser, worst_first, worst_pictures
 from mcnet.report.results import TITLES, Results
-from mcnet.report.study import people_by_group, scans_by_visit, why_not_used
+from mcnet.report.study import (
+    describe_division,
+    people_by_group,
+    scans_by_visit,
+    unused_by_reason,
+    why_not_used,
+)
 from mcnet.report.summary import findings
 from mcnet.tables import read_own_table
 
@@ -31,6 +38,7 @@ def run(job: Job) -> None:
         groups=people_by_group(people, clinical),
         visits=scans_by_visit(scans[scans["status"] != "failed"], clinical, *schedule),
         not_used=why_not_used(people, runs, scans),
+        unused=unused_by_reason(read_own_table(Path(paths.UNUSED))),
         scans=for_browser(scans, with_pages),
         pictures=worst_pictures(scans),
         models={model: describe_model(results, model) for model in TITLES},
@@ -40,8 +48,15 @@ def run(job: Job) -> None:
         regions=learned.top_regions(results),
         connectivity=learned.connectivity_over_time(results, job.settings["dfc"]["stride_s"]),
         used=set(scans["modality"][scans["status"] != "failed"]),
-        divided_by_icv="icv_mm3" in people and people["icv_mm3"].notna().any(),
+        division=_division(),
         provenance=results.provenance,
         versions=job.settings["versions"],
         settings=sections["mcnet"] | sections["bilstm"] | {"dfc": job.settings["dfc"]},
     )
+
+
+def _division() -> str:
+    if not (path := Path(paths.model("mcnet")) / paths.MODEL_DESCRIPTION).exists():
+        return ""
+    model = json.loads(path.read_text())
+    return describe_division(model["regions"]["mri"], model["divided_by_icv"])

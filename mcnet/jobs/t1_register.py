@@ -16,7 +16,7 @@ FOLDING = at_least("least_jacobian", 0.01, 0, "the warp folds; look for lesions 
 
 
 def run(job: Job) -> None:
-    head, mask = Image.load(job.inputs["corrected"]), Image.load(job.inputs["mask"])
+    head, mask = Image.load(job.inputs["corrected"]), Image.load_mask(job.inputs["mask"])
     brain = head.like(head.data * mask.data)
     scaling = Geometry.load(job.inputs["geometry"]).scaling
     warps = normalise(head, mask, scaling, job.settings["warp_mm"])

@@ -19,7 +19,7 @@ SHARES = {
 
 
 def run(job: Job) -> None:
-    head, mask = Image.load(job.inputs["corrected"]), Image.load(job.inputs["mask"])
+    head, mask = Image.load(job.inputs["corrected"]), Image.load_mask(job.inputs["mask"])
     found = segment(head, mask, Warp.load(job.inputs["to_template"]))
     for name in ("tissues", "ventricles", "lesions"):
         getattr(found, name).save(job.outputs[name], step=1 / 255)

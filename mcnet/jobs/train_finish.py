@@ -9,10 +9,11 @@ from safetensors.torch import load_file
 from mcnet import paths
 from mcnet.jobs.job import Job
 from mcnet.learning.calibration import Calibration
+from mcnet.learning.cohort import Cohort
 from mcnet.learning.insight import rank_regions
 from mcnet.learning.metrics import CROSS_VALIDATION, score_imputation, score_predictions
 from mcnet.learning.rounds import pool
-from mcnet.learning.store import WEIGHTS, StoredModel
+from mcnet.learning.store import WEIGHTS, StoredModel, scan_digests
 from mcnet.learning.tasks import read_design, why_untrained
 from mcnet.method_version import measuring_method
 from mcnet.settings import load_settings
@@ -37,7 +38,9 @@ def run(job: Job) -> None:
     StoredModel(
         name=model,
         regions=design.inside.regions,
-        divides_by_icv="icv_mm3" in people and bool(people["icv_mm3"].notna().any()),
+        divided_by_icv=design.inside.divided if model == "mcnet" else [],
+        covariate_coding=design.inside.coding if model == "mcnet" else {},
+        training_scans=_training_scans(design.inside) if model == "mcnet" else [],
         measuring_method=measuring_method(provenance),
         settings=job.settings["stored"],
         provenance=provenance,
@@ -46,6 +49,12 @@ def run(job: Job) -> None:
         ],
         states=[load_file(each / WEIGHTS) for each in rounds],
     ).save(folder)
+
+
+def _training_scans(inside: Cohort) -> list[str]:
+    mri = read_own_table(Path(paths.MRI))
+    is_inside = mri["participant_id"].isin(inside.people["participant_id"])
+    return sorted(scan_digests(mri.loc[is_inside, inside.regions["mri"]]))
 
 
 def _tables(model: str, rounds: list[Path], seed: int) -> dict[str, pd.DataFrame]:

@@ -7,13 +7,14 @@ import pandas as pd
 from safetensors.torch import save_file
 
 from mcnet import paths
+from mcnet.folders import refuse_to_lose_model
 from mcnet.jobs.job import Job
 from mcnet.learning import insight
 from mcnet.learning.classical import linear_model
 from mcnet.learning.conversion import ConversionNetwork
 from mcnet.learning.rounds import run_round
 from mcnet.learning.store import WEIGHTS
-from mcnet.learning.tasks import new_network, read_design, seed_round
+from mcnet.learning.tasks import new_network, read_design, seed_round, why_untrained
 from mcnet.learning.training import choose_device
 from mcnet.settings import load_settings
 from mcnet.tables import write_table
@@ -27,6 +28,9 @@ def run(job: Job) -> None:
     )
     settings = load_settings(job.settings["sections"])
     design = read_design(model, Path(paths.FEATURES), settings)
+    if not design.splits:
+        why = why_untrained(model, design, settings)
+        refuse_to_lose_model(Path(paths.model(model)).absolute(), why)
     folder.mkdir()
     if number >= len(design.splits):
         return  # a small study has fewer rounds than were planned

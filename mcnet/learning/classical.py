@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from mcnet.learning.cohort import Cohort
 from mcnet.learning.method import validation_loss
 from mcnet.learning.runs import Runs
-from mcnet.learning.scaling import Scaling
+from mcnet.learning.scaling import Scaling, without_wild
 
 Describe = Callable[[Any], np.ndarray]
 STRENGTHS = np.logspace(-3, 0, 7)
@@ -28,7 +28,7 @@ class Classical:
     def fit(self, training: Any, validation: Any) -> None:
         training = training.take(np.flatnonzero(np.isfinite(self.targets(training))))
         values = self.describe(training)
-        self.scaling = Scaling(values.shape[1]).fit([values])
+        self.scaling = Scaling(values.shape[1]).fit([without_wild(values)])
         values, targets = self._scaled(values), self.targets(training)
         held_out = self._scaled(self.describe(validation))
         self.estimator = min(

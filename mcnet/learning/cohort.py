@@ -1,7 +1,7 @@
 """From the feature tables to arrays of people by visits, with each person's outcome."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from mcnet.learning.covariates import read_covariates
 from mcnet.settings import Settings, StudySettings
 from mcnet.study.diagnoses import STAGES
 from mcnet.study.labels import SEVERITY, outcome, visit_slot
+from mcnet.study.region_columns import volume_columns
 from mcnet.tables import plain, read_own_table
 
 KEY = ["participant_id", "session_id"]
@@ -26,18 +27,18 @@ MIN_SHARE_WITH_ICV = 0.8
 @dataclass(frozen=True)
 class Cohort:
     people: pd.DataFrame  # participant_id, group, label, followed_months, site, and more
-    mri: np.ndarray  # (people, visits, regions), all over intracranial volume, or none
+    mri: np.ndarray  # (people, visits, regions)
     pet: np.ndarray  # (people, visits, regions)
     covariates: np.ndarray  # (people, covariates)
     changed: np.ndarray  # (people, visits): whether the diagnosis differs from the baseline's
     regions: dict[str, list[str]]  # for "mri" and "pet"
     months: list[float]  # of the visits
+    divided: list[str] = field(default_factory=list)  # the MRI regions over intracranial volume
+    coding: dict[str, str] = field(default_factory=dict)  # of each covariate in the user's table
 
     def take(self, rows: np.ndarray) -> "Cohort":
-        arrays = (self.mri[rows], self.pet[rows], self.covariates[rows], self.changed[rows])
-        return Cohort(
-            self.people.iloc[rows].reset_index(drop=True), *arrays, self.regions, self.months
-        )
+        arrays = {n: getattr(self, n)[rows] for n in ("mri", "pet", "covariates", "changed")}
+        return replace(self, people=self.people.iloc[rows].reset_index(drop=True), **arrays)
 
     def at_baseline(self) -> "Cohort":
         mri, pet, changed = self.mri.copy(), self.pet.copy(), np.full_like(self.changed, np.nan)
@@ -65,11 +66,13 @@ def build_cohort(
     pet: pd.DataFrame,
     clinical: pd.DataFrame,
     settings: Settings,
-    divide_by_icv: bool | None = None,
+    divided: list[str] | None = None,
+    coding: dict[str, str] | None = None,
 ) -> Cohort:
     """Everyone in `clinical` gets a row. Their `group` says why, if they cannot be trained on.
 
-    Unless `divide_by_icv` says, volumes are divided if nearly every baseline has an `icv_mm3`.
+    Volumes are divided by `icv_mm3` if nearly every baseline has one. For a trained model,
+    `divided` names the regions to divide, and `coding` is that of its covariates.
     """
     clinical = clinical.astype({"months": float, "diagnosis_months": float})
     clinical["diagnosis"] = clinical["diagnosis"].map(lambda word: STAGES.get(plain(str(word))))
@@ -85,10 +88,11 @@ def build_cohort(
     icv = _spread(mri.reindex(columns=[*KEY, "icv_mm3"]), mri_visits, ["icv_mm3"], names, shape)
     volumes = _spread(mri, mri_visits, regions["mri"], names, shape)
     scans, has_icv = np.isfinite(volumes).any(axis=2), np.isfinite(icv[:, 0, 0])
-    if divide_by_icv is None:
-        divide_by_icv = has_icv.sum() >= max(1, MIN_SHARE_WITH_ICV * scans[:, 0].sum())
-    if divide_by_icv:
-        volumes /= np.where(np.isnan(icv), icv[:, :1], icv)
+    if divided is None:
+        is_enough = has_icv.sum() >= max(1, MIN_SHARE_WITH_ICV * scans[:, 0].sum())
+        divided = volume_columns(mri[regions["mri"]]) if is_enough else []
+    divide_by_icv = bool(divided)
+    volumes[:, :, np.isin(regions["mri"], divided)] /= np.where(np.isnan(icv), icv[:, :1], icv)
     uptake = _spread(pet, visits, regions["pet"], names, shape)
 
     first = first.set_index("participant_id").reindex(names)
@@ -109,10 +113,9 @@ def build_cohort(
         (scanned["diagnosis"] != then).astype(float).where(scanned["diagnosis"].isin(SEVERITY))
     )
     changed = _spread(scanned[KEY].assign(changed=differs), mri_visits, ["changed"], names, shape)
-    covariates = read_covariates(first, settings.mcnet.covariates)
-    return Cohort(
-        people, volumes, uptake, covariates, changed[..., 0], regions, settings.study.visit_months
-    )
+    covariates, coding = read_covariates(first, settings.mcnet.covariates, coding)
+    arrays = (volumes, uptake, covariates, changed[..., 0])
+    return Cohort(people, *arrays, regions, settings.study.visit_months, divided, coding)
 
 
 def _regions(table: pd.DataFrame) -> list[str]:

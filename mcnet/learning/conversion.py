@@ -8,7 +8,7 @@ from torch import nn
 
 from mcnet.learning.cohort import Cohort
 from mcnet.learning.method import NetworkMethod
-from mcnet.learning.scaling import Scaling
+from mcnet.learning.scaling import Scaling, without_wild
 from mcnet.models.mcnet import Mcnet
 from mcnet.models.visits import Visits
 from mcnet.settings import McnetSettings
@@ -22,9 +22,9 @@ class CohortScaling(nn.Module):
         self.covariates = Scaling(cohort.covariates.shape[1])
 
     def fit(self, training: Cohort) -> "CohortScaling":
-        self.mri.fit(training.mri.swapaxes(0, 1))
-        self.pet.fit(training.pet.swapaxes(0, 1))
-        self.covariates.fit([training.covariates])
+        self.mri.fit(map(without_wild, training.mri.swapaxes(0, 1)))
+        self.pet.fit(map(without_wild, training.pet.swapaxes(0, 1)))
+        self.covariates.fit([without_wild(training.covariates)])
         return self
 
     def forward(self, cohort: Cohort) -> Visits:

@@ -1,26 +1,70 @@
-"""Baseline covariates as numbers."""
+"""Baseline covariates as numbers, and how the table coded them."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
 from mcnet.errors import InputError
 
-WORDS = {"f": 0, "female": 0, "m": 1, "male": 1, "no": 0, "false": 0, "yes": 1, "true": 1}
+WORDS = {
+    "F/M": {"f": 0, "female": 0, "m": 1, "male": 1},
+    "no/yes": {"no": 0, "false": 0, "yes": 1, "true": 1},
+}
+NUMBERS = "numbers"
+SEX = re.compile(r"(?i)(pt)?(sex|gender)")
 
 
-def read_covariates(baselines: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """(people, covariates) from text, NaN where missing. The index names the people."""
-    values = np.full((len(baselines), len(names)), np.nan)
+def read_covariates(
+    baselines: pd.DataFrame, names: list[str], trained: dict[str, str] | None = None
+) -> tuple[np.ndarray, dict[str, str]]:
+    """Turn text into (people, covariates), NaN where missing, and tell each one's coding.
+
+    The index of `baselines` names the people. `trained` is a model's coding, which must be met.
+    """
+    values, codings = np.full((len(baselines), len(names)), np.nan), {}
     for index, name in enumerate(names):
-        if name not in baselines:
+        text = baselines[name].dropna().astype(str) if name in baselines else pd.Series()
+        if text.empty:
             continue
-        text = baselines[name].astype(object).map(str, na_action="ignore").astype("string")
-        numbers = pd.to_numeric(text, errors="coerce").astype(float)
-        numbers = numbers.fillna(text.str.casefold().map(WORDS).astype(float))
-        for person in text.index[text.notna() & ~np.isfinite(numbers)][:1]:
+        numbers, codings[name] = _as_numbers(text, name)
+        if trained and name in trained and not _agrees(name, codings[name], trained[name]):
             raise InputError(
-                f"The covariate {name} of {person} is '{text[person]}'. In the diagnosis table, "
-                "write a number, F or M, yes or no, or n/a."
+                f"The model learnt {name} coded as {trained[name]}, but the diagnosis table has "
+                f"it as {codings[name]}. Code it as in the table that the model was trained on."
             )
-        values[:, index] = numbers
-    return values
+        values[:, index] = numbers.reindex(baselines.index)
+    return values, codings
+
+
+def coding_by_mean(name: str, mean: float) -> str | None:
+    """What a model that stored no coding shows of it by its training mean."""
+    if SEX.fullmatch(name):
+        return "1/2" if mean > 1 else "F/M/0/1"
+    if name.casefold().startswith("apoe") and mean > 2:
+        return "genotypes, which are now read as counts of ε4; train it again"
+    return None
+
+
+def _as_numbers(text: pd.Series, name: str) -> tuple[pd.Series, str]:
+    readings = {coding: text.str.casefold().map(words) for coding, words in WORDS.items()}
+    readings[NUMBERS] = pd.to_numeric(text, errors="coerce")
+    coding = max(readings, key=lambda coding: readings[coding].count())
+    numbers = readings[coding].astype(float)
+    for person in text.index[~np.isfinite(numbers)][:1]:
+        raise InputError(
+            f"The covariate {name} of {person} is '{text[person]}'. In the diagnosis table, write "
+            "everyone's alike: as a number, as F or M, or as yes or no. Write n/a if it is unknown."
+        )
+    if coding == NUMBERS and (SEX.fullmatch(name) or set(numbers) <= {0, 1}):
+        coding = "/".join(f"{code:g}" for code in sorted(set(numbers)))
+    return numbers, coding
+
+
+def _agrees(name: str, given: str, trained: str) -> bool:
+    """Nobody can tell which of 0 and 1 is female, but 0 is always no."""
+    if SEX.fullmatch(name) or "F/M" in (given, trained):
+        return set(given.split("/")) <= set(trained.split("/"))
+    if "no/yes" in (given, trained):
+        return {given, trained} <= {"no/yes", "0/1", "0", "1"}
+    return not trained.startswith("genotypes")

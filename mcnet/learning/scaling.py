@@ -3,10 +3,22 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
 Z_LIMIT = 8  # a wild value must not swamp the others
+MIN_VALUES = 20  # fewer cannot tell a wild value from a usual one
+
+
+def without_wild(values: np.ndarray) -> np.ndarray:
+    """(rows, size), with NaN for what lies over `Z_LIMIT` robust deviations from the median."""
+    table = pd.DataFrame(values)
+    gaps = (table - table.median()).abs()
+    # From a high quantile, so that a column of mostly one value keeps its other values.
+    spread = gaps.quantile(0.9) / 1.645
+    is_wild = (gaps > Z_LIMIT * spread) & (spread > 0) & (table.count() >= MIN_VALUES)
+    return np.where(is_wild, np.nan, values)
 
 
 class Scaling(nn.Module):

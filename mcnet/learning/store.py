@@ -1,27 +1,41 @@
 """A model folder: model.json and weights.safetensors, which are all that prediction needs."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor
 
 from mcnet import paths
 from mcnet.errors import InputError
 from mcnet.learning.calibration import Calibration
+from mcnet.learning.covariates import coding_by_mean
 
 FORMAT_VERSION = 2
-DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+DESCRIPTION, WEIGHTS = paths.MODEL_DESCRIPTION, "weights.safetensors"
+DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    SafetensorError,
+)
 
 
 @dataclass(frozen=True)
 class StoredModel:
     name: str  # mcnet or bilstm
     regions: dict[str, list[str]]
-    divides_by_icv: bool
+    divided_by_icv: list[str]  # the MRI regions that are
+    covariate_coding: dict[str, str]
+    training_scans: list[str]  # from `scan_digests`, so that it knows them again without names
     measuring_method: int | None  # of its features; None if another tool made them
     settings: dict[str, Any]  # the sections that shaped it
     provenance: dict[str, Any]  # of its features: `Simulated`, and `Preprocessing` if it is known
@@ -37,14 +51,14 @@ class StoredModel:
         return f"Probability of conversion from MCI to dementia within {months:g} months"
 
     def save(self, folder: Path) -> None:
-        described = {"format_version": FORMAT_VERSION} | vars(self)
-        del described["states"]
         states = enumerate(self.states)
-        (folder / DESCRIPTION).write_text(json.dumps(described, indent=1, default=vars))
         named = {
             f"{number}.{key}": value for number, state in states for key, value in state.items()
         }
-        save_file(named, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(weights := save(named))  # save_file hides it from others
+        described = {"format_version": FORMAT_VERSION, "weights_sha256": _sha256(weights)}
+        described |= {name: value for name, value in vars(self).items() if name != "states"}
+        (folder / DESCRIPTION).write_text(json.dumps(described, indent=1, default=vars))
 
     @classmethod
     def load(cls, folder: Path) -> "StoredModel":
@@ -54,16 +68,50 @@ class StoredModel:
             described = json.loads((folder / DESCRIPTION).read_bytes())
             if (version := described.pop("format_version")) > FORMAT_VERSION:
                 raise InputError(f"{folder} has the newer format {version}. Upgrade mcnet.")
-            if version == 1:
-                described["measuring_method"] = 1
+            weights = (folder / WEIGHTS).read_bytes()
+            if described.pop("weights_sha256", _sha256(weights)) != _sha256(weights):
+                raise ValueError(f"{WEIGHTS} is not the file that was trained")
             calibrations = [Calibration(**each) for each in described.pop("calibrations")]
             states: list[dict[str, Tensor]] = [{} for _ in calibrations]
-            for name, value in load_file(folder / WEIGHTS).items():
+            for name, value in load(weights).items():
                 number, key = name.split(".", 1)
                 states[int(number)][key] = value
+            if version == 1:
+                described["measuring_method"] = 1
+            if "divides_by_icv" in described:
+                _add_what_was_implied(described, states[0])
             return cls(**described, calibrations=calibrations, states=states)
-        except (OSError, ValueError, LookupError, TypeError, SafetensorError) as error:
-            raise InputError(
-                f"{folder} is not a whole model folder ({error}). Give OUTPUT/models/mcnet or "
-                f"OUTPUT/models/bilstm, with its {DESCRIPTION} and {WEIGHTS}."
-            ) from None
+        except DAMAGE as error:
+            raise damaged(folder, error) from None
+
+
+def damaged(folder: Path, cause: Exception) -> InputError:
+    return InputError(
+        f"{folder} is not a whole model folder ({' '.join(str(cause).split())[:150]}). Give "
+        f"OUTPUT/models/mcnet or OUTPUT/models/bilstm, with its {DESCRIPTION} and {WEIGHTS} as "
+        "they were written."
+    )
+
+
+def scan_digests(measures: pd.DataFrame) -> list[str]:
+    """A short digest of each row of (scans, regions), to the digits that our tables keep."""
+    rows = measures.to_numpy(float).tolist()
+    return [_sha256(" ".join(f"{value:.7g}" for value in row).encode())[:12] for row in rows]
+
+
+def _add_what_was_implied(described: dict[str, Any], state: dict[str, Tensor]) -> None:
+    """An early model divided all its regions or none, and kept no coding of its covariates."""
+    described["divided_by_icv"] = (
+        described["regions"]["mri"] if described.pop("divides_by_icv") else []
+    )
+    names = described["settings"].get("mcnet", {}).get("covariates", [])
+    codings = {
+        name: coding_by_mean(name, state["scaling.covariates.mean"][n].item())
+        for n, name in enumerate(names)
+    }
+    described["covariate_coding"] = {name: coding for name, coding in codings.items() if coding}
+    described["training_scans"] = []
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -5,6 +5,7 @@ import pandas as pd
 from mcnet.study.labels import visit_slot
 
 GROUP_ORDER = ["CN", "sMCI", "pMCI", "censored", "AD"]
+SHOWN_PLACES = 10
 MODALITY_NAMES = {"T1w": "MRI", "pet": "PET", "bold": "fMRI"}
 
 
@@ -44,13 +45,33 @@ def scans_by_visit(
     return counts.reindex(columns=names, fill_value=0).rename_axis(columns=None).reset_index()
 
 
+def unused_by_reason(unused: pd.DataFrame) -> pd.DataFrame:
+    """What had no effect in the user's tables, a row for each table and reason."""
+    rows = []
+    for (table, reason), own in unused.groupby(["table", "reason"], sort=False):
+        places = "; ".join(own["place"][:SHOWN_PLACES]) + " …" * (len(own) > SHOWN_PLACES)
+        rows.append({"table": table, "how many": len(own), "why": reason, "where": places})
+    return pd.DataFrame(rows)
+
+
+def describe_division(regions: list[str], divided: list[str]) -> str:
+    """Which MRI measures are divided by intracranial volume."""
+    others = [name for name in regions if name not in divided]
+    if not divided or not others:
+        return f"{'All' if divided else 'No'} MRI measures are divided by intracranial volume."
+    return (
+        f"{len(divided)} of {len(regions)} MRI measures are volumes, and are divided by "
+        f"intracranial volume: {', '.join(divided)}."
+    )
+
+
 def why_not_used(people: pd.DataFrame, runs: pd.DataFrame, scans: pd.DataFrame) -> pd.DataFrame:
     """The people and runs that the models do without, and the scans that reach no table."""
     left = people[~people["group"].isin(GROUP_ORDER)]
     failed = scans[scans["status"] == "failed"]
     # Without the names and figures, like causes fall together.
     causes = failed["reason"].astype(str).str.replace(r" \(.*?\)", "", regex=True)
-    causes = causes.str.replace(r"\S+(\.nii\S*| (?=was chosen))", "a file ", regex=True)
+    causes = causes.str.replace(r"\S+\.nii\S*|(?<=: ).* (?=was chosen)", "a file ", regex=True)
     rows = []
     idle = runs[runs["label"].isna()]
     for what, names, reasons in (

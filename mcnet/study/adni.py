@@ -51,6 +51,7 @@ def find_study(root: Path) -> Found:
                 ignored[str(path)] = "no folder above it is a date, as in 2006-04-18_08_20_30.0"
             else:
                 scan = Scan("sub-ADNI" + person.name.replace("_", ""), "", modality, str(path))
+                scan.shown_as = f"{person.name}, image I{_image_number(scan)}"
                 describe = {"T1w": _describe_t1, "pet": _describe_pet, "bold": _describe_bold}
                 describe[modality](scan, description)
                 dated.append(DatedScan(scan, day))

@@ -96,7 +96,7 @@ def find_visits(root: Path, scans: list[Scan], settings: Settings) -> list[Visit
     visits = []
     for name in dict.fromkeys(scan.participant for scan in scans):
         if (path := root / name / f"{name}_sessions.tsv").exists():
-            visits += read_own_visits(read_table(path, SESSION), settings, name)
+            visits += read_own_visits(read_table(path, (*SESSION, "ses")), settings, name)
     dated = {(visit.participant, visit.session) for visit in visits if visit.day}
     for name, session in dict.fromkeys((scan.participant, scan.session) for scan in scans):
         lists = [root / name / session / f"{name}_{session}_scans.tsv"]

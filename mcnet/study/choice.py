@@ -8,25 +8,32 @@ from mcnet.errors import InputError, ScanError
 from mcnet.settings import Settings
 from mcnet.study.header import Header
 from mcnet.study.labels import visit_slot
+from mcnet.study.names import differ
+from mcnet.study.privacy import shown_name
 from mcnet.study.records import Scan, Visit
 from mcnet.tables import plain
 
 WHOLE_HEAD_MM = 130
 FINE_VOXELS_MM = (2.05, 1.55)
+EXCLUDED = "excluded by the setting study.exclude"
+OTHER_MODALITY = "its modality is not in the setting study.modalities"
+NOT_BASELINE = "only baselines are used (study.baseline_only)"
 
 
 def screen_scans(scans: list[Scan], settings: Settings) -> None:
     """Leave out what the settings exclude."""
-    excluded = {_spelling(name): name for name in settings.study.exclude}
-    unused = dict(excluded)
+    excluded, unused = defaultdict(list), dict.fromkeys(settings.study.exclude)
+    for name in settings.study.exclude:
+        excluded[_spelling(name)].append(name)
     for scan in scans:
         names = (scan.participant, f"{scan.participant}_{scan.session}", Path(scan.path).name)
-        for name in excluded.keys() & set(map(_spelling, names)):
-            scan.left_out = "excluded by the setting study.exclude"
-            unused.pop(name, None)
         if scan.modality not in settings.study.modalities:
-            scan.left_out = "its modality is not in the setting study.modalities"
-    for name in unused.values():
+            scan.left_out = OTHER_MODALITY
+        for name in names:
+            for given in (x for x in excluded.get(_spelling(name), ()) if not differ(x, name)):
+                scan.left_out = EXCLUDED
+                unused.pop(given, None)
+    for name in unused:
         raise InputError(
             f"The setting study.exclude names '{name}', which matches no scan. "
             "Write a person as sub-01, a visit as sub-01_ses-M012, or a scan's file name."
@@ -37,7 +44,7 @@ def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -
     months = {visit.session: visit.months for visit in visits}
     for scan in scans:
         if not _at_baseline(months[scan.session], scan, settings):
-            scan.left_out = scan.left_out or "only baselines are used (study.baseline_only)"
+            scan.left_out = scan.left_out or NOT_BASELINE
 
 
 def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) -> None:
@@ -62,7 +69,7 @@ def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) 
 
 
 def keep(chosen: Scan, group: list[Scan]) -> None:
-    name = Path(chosen.path).name
+    name = shown_name(chosen)
     for scan in group:
         if scan is not chosen:
             scan.left_out = f"{name} was chosen instead, by the rule in docs/inputs.md"

@@ -8,6 +8,7 @@ from mcnet.errors import InputError
 from mcnet.study.records import DAYS_PER_MONTH, Visit
 
 MONTHS_PER_UNIT = {"m": 1, "d": 1 / DAYS_PER_MONTH, "w": 7 / DAYS_PER_MONTH, "y": 12}
+MAX_MONTHS = 480  # from a person's first visit to their last
 ASSUMED = "the diagnoses have no dates, so the first scan was taken for month 0; add their dates"
 
 
@@ -35,6 +36,18 @@ def set_months(sessions: list[Visit], unscanned: list[Visit]) -> None:
         _place_only_session(sessions[0], unscanned)
     if any(visit.day for visit in visits):
         _use_calendar(sessions, visits)
+    _refuse_long_span(visits)
+
+
+def _refuse_long_span(visits: list[Visit]) -> None:
+    """A stand-in such as 1900-01-01 shows by how far it lies from the person's other visits."""
+    timed = sorted(((v.months, v) for v in visits if v.months is not None), key=lambda p: p[0])
+    if timed and (span := timed[-1][0] - timed[0][0]) > MAX_MONTHS:
+        first, last = (visit.source or visit.session for _, visit in (timed[0], timed[-1]))
+        raise InputError(
+            f"{first}: this visit of {visits[0].participant} is {span / 12:.0f} years before "
+            f"another ({last}). Correct the date that is wrong, or delete its row."
+        )
 
 
 def _place_only_session(only: Visit, rows: list[Visit]) -> None:

@@ -1,9 +1,11 @@
 """ADNI's and OASIS-3's own diagnosis tables, put into the columns of a plain one."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
+from mcnet.study.clock import MAX_MONTHS
 from mcnet.study.names import Names
 from mcnet.study.records import DAYS_PER_MONTH
 from mcnet.tables import Table, plain
@@ -23,6 +25,7 @@ ADNI_COLUMNS = {
     | dict.fromkeys(("MCI to Dementia", "NL to Dementia"), "AD")
     | NO_DIAGNOSIS,
 }
+DIAGNOSIS_COLUMNS = (*ADNI_COLUMNS, "CDRTOT")
 ADNI_MISSING = ("-1", "-4", "-1.0", "-4.0")
 
 
@@ -59,7 +62,7 @@ def from_adni(table: Table, people: Names) -> Table:
     day = day.mask((day == "") & (months == ""), first_of("USERDATE"))
     columns = {"participant_id": person, "diagnosis": diagnosis, "months": months, "date": day}
     if (age := table.find(["AGE"])) and table.find(["DX_bl"]):  # ADNIMERGE repeats the first age
-        years = Table(table.path, cells).numbers(age) + pd.to_numeric(months) / 12
+        years = replace(table, cells=cells).numbers(age) + pd.to_numeric(months) / 12
         cells = cells.assign(**{age: years.round(1).astype(str).replace("nan", "")})
     return _rebuilt(
         table, cells, columns | {"sex": first_of("PTGENDER", "sex").replace({"1": "M", "2": "F"})}
@@ -71,17 +74,20 @@ def from_oasis(table: Table) -> Table:
     rating, days = (table.numbers(table.need([name])) for name in ("CDRTOT", "days_to_visit"))
     for line in rating.index[rating.notna() & ~rating.isin([0, 0.5, 1, 2, 3])][:1]:
         raise table.fault(line, f"CDRTOT is {rating[line]:g}. Write 0, 0.5, 1, 2 or 3.")
+    # The published table has a visit on day -39520, at the age of -47.
+    is_misdated = days.abs() > MAX_MONTHS * DAYS_PER_MONTH
     columns = {
         "participant_id": table.cells[table.need(["OASISID"])],
+        "session_id": is_misdated.map({True: "misdated", False: ""}),
         "diagnosis": rating.clip(upper=1).map({0: "CN", 0.5: "MCI", 1: "AD"}).fillna(""),
-        "months": (days / DAYS_PER_MONTH).astype(str).replace("nan", ""),
+        "months": (days.mask(is_misdated) / DAYS_PER_MONTH).astype(str).replace("nan", ""),
     }
     cells = table.cells.rename(columns=lambda name: "age" if plain(name) == "ageatvisit" else name)
-    return _rebuilt(table, cells, columns)
+    return _rebuilt(table, cells.mask(is_misdated, "", axis=0), columns)
 
 
 def _rebuilt(table: Table, cells: pd.DataFrame, columns: dict[str, pd.Series]) -> Table:
     """The other columns stay, since they may be wanted as covariates."""
     replaced = {*map(plain, columns), "viscode", "viscode2", "visit", "session"}
     others = cells[[name for name in cells if plain(name) not in replaced]]
-    return Table(table.path, pd.DataFrame(columns).join(others))
+    return replace(table, cells=pd.DataFrame(columns).join(others))

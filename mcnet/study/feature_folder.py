@@ -13,18 +13,16 @@ from mcnet.errors import InputError
 from mcnet.regions import ALL_REGIONS, STANDARD_VOLUMES
 from mcnet.series import REPETITION_TIME_LIMITS
 from mcnet.settings import Settings
-from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, read_own_visits
-from mcnet.study.names import Names
-from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Study
+from mcnet.study import impossible
+from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, read_own_visits, session_column
+from mcnet.study.names import Names, refuse_near_twins
+from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Study, Unused
+from mcnet.study.region_columns import AAL_SPELLINGS, ICV, sort_columns
 from mcnet.study.sidecars import read_json
-from mcnet.tables import PARTICIPANT, SESSION, Table, plain, read_table
+from mcnet.tables import PARTICIPANT, SUMMARIES, Table, plain, read_table
 
 TABLES: dict[Modality, str] = {"T1w": "mri", "pet": "pet"}
-ICV = ("icv_mm3", "icv", "tiv", "etiv", "EstimatedTotalIntraCranialVol")
-NO_REGIONS = {plain(name) for name in (*PARTICIPANT, *SESSION, *DATE, *MONTHS, *DIAGNOSIS, *ICV)}
-NO_REGIONS |= {"age", "sex", "site", "mmse", "apoe4", "label", "group"}
-SUMMARIES = {"total", "grandtotal", "sum", "mean", "average", "median"}
-SPELLINGS = {plain(name): name for name in ALL_REGIONS}
+REMEDY = "; if it is a region, name it in study.extra_regions"
 
 
 def find_table(root: Path, name: str) -> Path | None:
@@ -41,10 +39,14 @@ def is_feature_folder(root: Path) -> bool:
 def find_study(root: Path, settings: Settings) -> Found:
     """A scan for each row of the tables and each file of time series."""
     scans: list[Scan] = []
-    visits = []
+    visits, unused, regions = [], [], {}
     for modality, name in TABLES.items():
         if path := find_table(root, name):
-            scans += (own := _same_names(_rows(table := _measures(path), modality), scans))
+            table = _measures(path)
+            regions[modality], others = sort_columns(table, settings.study.extra_regions)
+            unused += [Unused(*each) for each in table.unread()]
+            unused += [Unused(f"{path}, column '{n}'", why + REMEDY) for n, why in others.items()]
+            scans += (own := _same_names(_rows(table, modality, regions[modality]), scans))
             if table.find((*DATE, *MONTHS, *DIAGNOSIS)):
                 rows = zip(own, read_own_visits(table, settings), strict=True)
                 visits += [
@@ -57,29 +59,37 @@ def find_study(root: Path, settings: Settings) -> Found:
         person, session, run = name_parts.groups()
         scan = Scan(person, session or ONLY_SESSION, "bold", str(path), run or "")
         scan.sidecar, scan.named = _timing(path.with_suffix(".json")), bool(session)
+        scan.shown_as = f"timeseries/{scan.name}.tsv"
         runs.append(scan)
     if not scans and not runs:
         raise InputError(f"{root} has no row in mri.tsv and no time series. Add the measures.")
-    return Found(scans + _same_names(runs, scans), visits)
+    return Found(scans + _same_names(runs, scans), visits, unused=unused, regions=regions)
 
 
-def read_measures(study: Study, modality: Modality) -> pd.DataFrame:
-    """The rows that are used, as numbers, under our names for people, sessions and regions."""
+def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.DataFrame:
+    """The rows that are used, as numbers, under our names for people, sessions and regions.
+
+    If `judged`, an impossible value or a copied row stops the run.
+    """
     scans = study.used(modality)
-    columns: dict[str, object] = {
-        "participant_id": [scan.participant for scan in scans],
-        "session_id": [scan.session for scan in scans],
-    }
-    if scans:
-        table = _measures(Path(scans[0].path))
-        lines = [scan.sidecar["line"] for scan in scans]
-        if modality == "T1w" and (icv := table.find(ICV)):
-            volumes = table.numbers(icv)[lines]
-            for line in volumes.index[volumes <= 0][:1]:
-                raise table.fault(line, f"{icv} must be above zero. Correct it, or write n/a.")
-            columns["icv_mm3"] = volumes.to_numpy()
-        columns |= {name: values[lines].to_numpy() for name, values in _regions(table).items()}
-    return pd.DataFrame(columns)
+    lines = [scan.sidecar["line"] for scan in scans]
+    keys = [(scan.participant, scan.session) for scan in scans]
+    rows = pd.DataFrame(keys, lines, ["participant_id", "session_id"])
+    if not scans:
+        return rows
+    table = _measures(Path(scans[0].path))
+    measures = _regions(table, study.regions[modality]).loc[lines]
+    if modality == "T1w" and (icv := table.find(ICV)):
+        rows["icv_mm3"] = table.numbers(icv)
+        if judged:
+            impossible.refuse_impossible_icv(table, rows["icv_mm3"].rename(icv))
+    if judged:
+        impossible.refuse_impossible_measures(table, measures, "Preprocessing" in study.provenance)
+        with_icv = pd.concat([rows.iloc[:, 2:], measures], axis=1)
+        for values in (measures, with_icv):  # a table of few regions tells too little alone
+            impossible.refuse_copied_rows(table, values, rows["participant_id"])
+        impossible.refuse_near_copies(table, measures, rows["participant_id"])
+    return pd.concat([rows, measures], axis=1).reset_index(drop=True)
 
 
 def read_volumes(study: Study) -> pd.DataFrame:
@@ -91,7 +101,7 @@ def read_volumes(study: Study) -> pd.DataFrame:
     used = study.used("T1w")
     rows, wanted = (
         pd.DataFrame([(scan.participant, scan.session) for scan in scans], columns=key)
-        for scans in (_same_names(_rows(table, "T1w"), used), used)
+        for scans in (_same_names(_rows(table, "T1w", []), used), used)
     )
     for name in STANDARD_VOLUMES:
         column = table.find([name])
@@ -99,9 +109,10 @@ def read_volumes(study: Study) -> pd.DataFrame:
     return wanted.merge(rows)
 
 
-def read_series(study: Study) -> Iterator[tuple[Scan, pd.DataFrame]]:
+def read_series(study: Study, judged: bool = True) -> Iterator[tuple[Scan, pd.DataFrame]]:
     """Each run's time series, with the columns in one order for all."""
     order: list[str] = []
+    first_copies: dict[int, Scan] = {}
     for scan in study.used("bold"):
         table = read_table(Path(scan.path), key=None)
         if all(re.fullmatch(r"[-+\d.,e]*\d[.,]\d[-+\de]*", name) for name in table.cells):
@@ -109,10 +120,16 @@ def read_series(study: Study) -> Iterator[tuple[Scan, pd.DataFrame]]:
         for line in table.cells.index[1:][np.diff(table.cells.index) > 1][:1]:
             cause = "the row is empty. Delete it or, if a volume is missing, fill it with n/a."
             raise table.fault(line - 1, cause)
-        series = pd.DataFrame(_regions(table))
+        series = _regions(table, sort_columns(table, list(table.cells))[0])
         order = order or list(series)
         if odd := set(series) ^ set(order):
             raise InputError(f"{scan.path} and the runs before it differ in the region {min(odd)}.")
+        twin = first_copies.setdefault(hash(series[order].to_numpy().tobytes()), scan)
+        if judged and twin.participant != scan.participant and series.std().any():
+            raise InputError(
+                f"{scan.path} holds the same signals as {twin.path}. Keep one, or exclude one of "
+                "the two people."
+            )
         yield scan, series[order]
 
 
@@ -140,30 +157,24 @@ def _remembered(path: Path, stamp: tuple[int, int]) -> Table:
     return read_table(path)
 
 
-def _regions(table: Table) -> dict[str, pd.Series]:
-    """AAL's regions come first, in the atlas's order."""
-    found = {SPELLINGS.get(plain(name), name): table.numbers(name) for name in _columns(table)}
-    return {name: found[name] for name in ALL_REGIONS if name in found} | found
+def _regions(table: Table, columns: list[str]) -> pd.DataFrame:
+    """The `columns` as numbers. AAL's regions come first, in the atlas's order and spelling."""
+    if not columns:
+        raise InputError(
+            f"{table.path} has no column of numbers for any region. Add one for each or, if they "
+            "are there, name them in the setting study.extra_regions."
+        )
+    table.find(name for name in columns if plain(name) in table.repeated)  # refuses any
+    found = {AAL_SPELLINGS.get(plain(name), name): table.numbers(name) for name in columns}
+    return pd.DataFrame({name: found[name] for name in ALL_REGIONS if name in found} | found)
 
 
-def _columns(table: Table) -> list[str]:
-    """Those of regions."""
-    named = (name for name in table.cells if plain(name) not in NO_REGIONS)
-    if not (names := [name for name in named if not _holds_remarks(table.cells[name])]):
-        raise InputError(f"{table.path} has no column of numbers for any region. Add one for each.")
-    return names
-
-
-def _holds_remarks(cells: pd.Series) -> bool:
-    is_wordy = any(cells) and not any(re.match(r"\W*\d", cell) for cell in cells)
-    return is_wordy and plain(cells.name) not in SPELLINGS
-
-
-def _rows(table: Table, modality: Modality) -> list[Scan]:
-    people, column = table.cells[table.need(PARTICIPANT)], table.find(SESSION)
+def _rows(table: Table, modality: Modality, regions: list[str]) -> list[Scan]:
+    person_column, column = table.need(PARTICIPANT), session_column(table)
+    refuse_near_twins(table.first_lines(person_column))
+    people = table.cells[person_column]
     sessions = table.cells[column] if column else [""] * len(people)
-    measured = table.cells[_columns(table)]
-    empty = ~np.any(measured.to_numpy() != "", axis=1)
+    empty = ~np.any(table.cells[regions or list(table.cells)].to_numpy() != "", axis=1)
     scans: dict[tuple[str, str], Scan] = {}
     for line, person, session, blank in zip(people.index, people, sessions, empty, strict=True):
         if not person:
@@ -172,11 +183,11 @@ def _rows(table: Table, modality: Modality) -> list[Scan]:
         if key in scans:
             cause = f"{person} has a second row for {session or 'one visit'}. Keep one, "
             raise table.fault(line, cause + "or tell them apart by a session_id column.")
-        scans[key] = Scan(
-            *key, modality, str(table.path), sidecar={"line": int(line)}, named=bool(session)
-        )
+        sidecar = {"line": int(line)}
+        scan = Scan(*key, modality, str(table.path), sidecar=sidecar, named=bool(session))
+        scans[key], scan.shown_as = scan, table.path.name
         if blank or plain(person) in SUMMARIES:
-            scans[key].left_out = f"line {line} " + ("has no values" if blank else "is a summary")
+            scan.left_out = f"line {line} " + ("has no values" if blank else "is a summary")
     return list(scans.values())
 
 
@@ -186,6 +197,8 @@ def _labelled(prefix: str, name: str) -> str:
 
 def _same_names(scans: list[Scan], earlier: list[Scan]) -> list[Scan]:
     """Spell people and sessions as the earlier tables do."""
+    places = {s.participant: f"{s.path}, line {s.sidecar.get('line', 1)}" for s in scans[::-1]}
+    Names(scan.participant for scan in earlier).refuse_doubts(dict(reversed(places.items())))
     for field in ("participant", "session"):
         known = Names(getattr(scan, field) for scan in earlier)
         spelled = known.match(getattr(scan, field) for scan in scans)

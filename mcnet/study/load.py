@@ -11,15 +11,15 @@ from mcnet.settings import Settings
 from mcnet.study import adni, bids, cohort_tables, feature_folder, oasis, scan_list
 from mcnet.study.anchors import anchor_scans
 from mcnet.study.choice import choose_scans, keep_baselines, screen_scans
-from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, read_visits
+from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, STAGES, read_visits, session_column
 from mcnet.study.duplicates import leave_out_duplicates
 from mcnet.study.header import IMAGE_SUFFIX
 from mcnet.study.names import Names
 from mcnet.study.pet_levels import bring_to_level, shared_level
-from mcnet.study.records import Found, Scan, Study, Visit
+from mcnet.study.records import Found, Scan, Study, Unused, Visit
 from mcnet.study.sidecars import read_json
 from mcnet.study.timeline import build_timeline
-from mcnet.tables import SESSION, Table, read_table
+from mcnet.tables import PARTICIPANT, Table, plain, read_table
 
 DIAGNOSIS_TOLERANCE_DAYS = 90
 OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script allows this
@@ -36,10 +36,12 @@ def load_study(source: Path, settings: Settings) -> Study:
     screen_scans(found.scans, settings)
     study = Study(found.scans, [], str(root), tabular, _provenance(root), found.ignored)
 
-    people, rows = Names(scan.participant for scan in found.scans), found.visits
+    people = Names((scan.participant for scan in found.scans), found.written)
+    rows, study.unused, study.regions = found.visits, found.unused, found.regions
     tolerance = DIAGNOSIS_TOLERANCE_DAYS
     if clinical := settings.clinical or (tabular and feature_folder.find_table(root, "clinical")):
-        table = read_table(Path(clinical))
+        table = read_table(Path(clinical), holding=(*DIAGNOSIS, *cohort_tables.DIAGNOSIS_COLUMNS))
+        study.unused += [Unused(*each) for each in table.unread()]
         if cohort_tables.is_oasis(table):
             table, tolerance = cohort_tables.from_oasis(table), OASIS_TOLERANCE_DAYS
             study.provenance["DiagnosesFromCDR"] = True
@@ -50,13 +52,18 @@ def load_study(source: Path, settings: Settings) -> Study:
     scans_of, rows_of = defaultdict(list), defaultdict(list)
     for scan in found.scans:
         scans_of[scan.participant].append(scan)
+    _refuse_unclear_names(rows, people)
     for name, row in people.pair(rows, "participant"):
         if name:
             rows_of[name].append(replace(row, participant=name))
+        else:
+            study.unused.append(Unused(row.source, "the study has no scan of this person"))
     own, timelines = settings.study.diagnosis_tolerance_days, {}
     for name, scans in scans_of.items():
         sessions = _sessions(scans, rows_of[name])
-        timeline = build_timeline(sessions, rows_of[name], tolerance if own is None else own)
+        reach = tolerance if own is None else own
+        timeline, unused = build_timeline(sessions, rows_of[name], reach, settings)
+        study.unused += unused
         if settings.study.baseline_only:
             keep_baselines(scans, timeline, settings)
         study.visits += timeline
@@ -70,6 +77,15 @@ def load_study(source: Path, settings: Settings) -> Study:
             f"No scan in {source} can be used. For one, {first.path}: {first.left_out}."
         )
     return study
+
+
+def _refuse_unclear_names(rows: list[Visit], people: Names) -> None:
+    """Every file may have its own spelling."""
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in (row for row in rows if row.source):
+        files[row.file].setdefault(row.participant, row.source)
+    for places in files.values():
+        people.refuse_doubts(places)
 
 
 def _choose(
@@ -138,9 +154,17 @@ def _sessions(scans: list[Scan], rows: list[Visit]) -> list[Visit]:
 def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visit]:
     if not (settings.study.baseline_only and settings.mcnet.covariates):  # as for a prediction
         table.need(DIAGNOSIS)
-    rows = read_visits(table, settings)
+    _refuse_unread_diagnoses(table, people)
+    # The faults of people without scans are no concern. Their dates still show the order of parts.
+    person, cells = table.need(PARTICIPANT), table.cells.copy()
+    strangers = [name for name in cells[person].unique() if name and not people.candidates(name)]
+    cells.loc[
+        cells[person].isin(strangers),
+        cells.columns.difference([person, table.find(DATE) or person]),
+    ] = ""
+    rows = read_visits(replace(table, cells=cells), settings)
     counts = Counter(row.participant for row in rows)
-    timed = table.find((*SESSION, *MONTHS, *DATE))
+    timed = session_column(table) or table.find((*MONTHS, *DATE))
     for row in (row for row in rows if row.diagnosis and counts[row.participant] > 1):
         if row.session is None and row.day is None and row.months is None:
             remedy = (
@@ -150,13 +174,23 @@ def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visi
                 f"{row.source}: {row.participant} has several rows, and nothing to tell their "
                 f"visits apart. {remedy}."
             )
-    if not people.match(counts):
+    if not any(map(people.candidates, counts)):
         example = f"'{rows[0].participant}'" if rows else "nobody"
         raise InputError(
             f"{table.path} names none of the study's people: it has {example}, and the study has "
             f"'{min(people.known)}'. Use the same names in both."
         )
     return rows
+
+
+def _refuse_unread_diagnoses(table: Table, people: Names) -> None:
+    for sheet, rows in table.other_sheets.items():
+        for line, row in enumerate(rows or (), start=1):
+            if any(plain(x) in STAGES for x in row) and any(people.candidates(x) for x in row if x):
+                raise InputError(
+                    f"{table.path}, sheet '{sheet}', line {line}: this looks like a diagnosis, but "
+                    "the sheet lacks the headings of the others. Give it those, or hide it."
+                )
 
 
 def _provenance(root: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A study as every source is read into: scans and visits. Nothing later knows the source."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
@@ -35,6 +36,8 @@ class Scan:
     kind: str = ""  # a follow-up of its baseline's kind is preferred
     named: bool = True  # false if the session's name is of our making
     spare: int = 0  # of a T1 that was not chosen: its turn, from 1, should the chosen one fail
+    shown_as: str = ""  # in place of its path, where that may hold a name or a date
+    checksum: str = ""  # of its files' content
 
     @property
     def name(self) -> str:
@@ -73,6 +76,28 @@ class Visit:
     named: bool = True  # false if the session's name is of our making
     warning: str = ""
 
+    @property
+    def file(self) -> str:
+        return self.source.rsplit(", line ", 1)[0]
+
+
+@dataclass
+class Unused:
+    """A row, column or sheet of a table that has no effect."""
+
+    where: str  # the file, and the place in it
+    reason: str
+    participant: str = ""  # only if they are in the study
+
+    @property
+    def table(self) -> str:
+        return Path(self.where.removesuffix(f", {self.place}")).name
+
+    @property
+    def place(self) -> str:
+        match = re.search(r", ((line \d+$|sheet '|column ').*)", self.where)
+        return match[1] if match else ""
+
 
 @dataclass
 class Found:
@@ -81,6 +106,9 @@ class Found:
     scans: list[Scan] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)  # what it knows of dates and diagnoses
     ignored: dict[str, str] = field(default_factory=dict)  # other files, each with the reason
+    unused: list[Unused] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)  # people's names as the user wrote them
+    regions: dict[Modality, list[str]] = field(default_factory=dict)  # columns of feature tables
 
 
 @dataclass
@@ -92,6 +120,8 @@ class Study:
     provenance: dict[str, Any]  # what the input says of itself: whether it is `Simulated`, for one
     ignored: dict[str, str]
     pet_level: str | None = None  # which of ADNI's levels of processing is preferred
+    unused: list[Unused] = field(default_factory=list)
+    regions: dict[Modality, list[str]] = field(default_factory=dict)  # columns of feature tables
 
     def used(self, modality: Modality) -> list[Scan]:
         return [scan for scan in self.scans if scan.modality == modality and not scan.left_out]
@@ -119,4 +149,6 @@ class Study:
     def load(cls, path: Path) -> "Study":
         stored = json.loads(path.read_text())
         scans = [Scan(**scan) for scan in stored.pop("scans")]
-        return cls(scans, [Visit(**visit) for visit in stored.pop("visits")], **stored)
+        visits = [Visit(**visit) for visit in stored.pop("visits")]
+        unused = [Unused(**each) for each in stored.pop("unused")]
+        return cls(scans, visits, unused=unused, **stored)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from mcnet.settings import Settings
 from mcnet.study.dated import DatedScan, into_sessions
-from mcnet.study.diagnoses import DATE, read_own_visits
+from mcnet.study.diagnoses import DATE, read_own_visits, session_column
 from mcnet.study.header import voxel_file
-from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan
+from mcnet.study.names import exact_spelling, refuse_near_twins
+from mcnet.study.records import ONLY_SESSION, Found, Modality, Scan, Unused
 from mcnet.study.sidecars import add_sidecar, sidecar_beside
-from mcnet.tables import PARTICIPANT, SESSION, Table, plain, read_table
+from mcnet.tables import PARTICIPANT, Table, plain, read_table
 
 PATH = ("path", "file", "filename", "folder")
 WORDS: dict[Modality, tuple[str, ...]] = {
@@ -22,15 +23,17 @@ MODALITIES = {word: modality for modality, words in WORDS.items() for word in wo
 
 
 def find_study(path: Path, settings: Settings) -> Found:
-    table = read_table(path)
+    table = read_table(path, holding=PATH)
     person, kind, place = (
         table.need(PARTICIPANT),
         table.need(["modality", "type"]),
         table.need(PATH),
     )
-    when, session = table.find(DATE), table.find(SESSION)
+    when, session = table.find(DATE), session_column(table)
     days, found, dated = table.dates(when) if when else {}, Found(), []
     labels: dict[str, str] = {}
+    refuse_near_twins(table.first_lines(person))
+    found.unused = [Unused(*each) for each in table.unread()]
     for line, row in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
         for column in (person, kind, place, session or when or person):
             if not row[column]:
@@ -38,13 +41,19 @@ def find_study(path: Path, settings: Settings) -> Found:
         name, file = _label("sub", row[person]), path.parent / Path(row[place]).expanduser()
         if labels.setdefault(name.casefold(), name) != name or name == "sub-":
             raise table.fault(line, f"'{row[person]}' is unclear as a name. Spell it one way.")
+        twin = found.written.setdefault(name, row[person])
+        if exact_spelling(twin) != exact_spelling(row[person]):
+            cause = f"'{row[person]}' and '{twin}' would both be {name}, since BIDS labels hold "
+            raise table.fault(line, cause + "no punctuation. Put a letter between the numbers.")
         if (modality := MODALITIES.get(plain(row[kind]))) is None:
             found.ignored[str(file)] = f"its modality, {row[kind]}, is not T1, FDG or fMRI"
+            found.unused.append(Unused(table.where(line), "its modality is not T1, FDG or fMRI"))
             continue
         visit = _label("ses", row[session]) if session else ONLY_SESSION
         found.scans.append(scan := _scan(name, visit, modality, file, "fdg" in plain(row[kind])))
         scan.rank, scan.run = [line], f"_run-{line}" if modality == "bold" else ""
         scan.named = bool(session)
+        scan.shown_as = table.where(line).removeprefix(f"{path.parent}/")
         if when and not session:
             dated.append(DatedScan(scan, days[row[when]]))
     found.visits = into_sessions(dated)[1]

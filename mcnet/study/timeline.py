@@ -4,22 +4,37 @@ from dataclasses import replace
 from itertools import pairwise
 
 from mcnet.errors import InputError
+from mcnet.settings import Settings
 from mcnet.study.clock import set_months
+from mcnet.study.covariates import is_trait
+from mcnet.study.dated import SAME_VISIT_DAYS
 from mcnet.study.names import Names
-from mcnet.study.records import DAYS_PER_MONTH, Visit
+from mcnet.study.records import DAYS_PER_MONTH, Unused, Visit
+from mcnet.study.unplaced import refuse_if_label_in_doubt
+from mcnet.tables import NUMBER, plain
 
 
-def build_timeline(sessions: list[Visit], rows: list[Visit], tolerance_days: float) -> list[Visit]:
+def build_timeline(
+    sessions: list[Visit], rows: list[Visit], tolerance_days: float, settings: Settings
+) -> tuple[list[Visit], list[Unused]]:
     """Join a person's scanned `sessions` with their table `rows`, in order of time.
 
     Month 0 is the first T1 with a diagnosis. Sessions that cannot be placed come last.
+    Also returns the rows whose diagnosis has no effect.
     """
     by_name = {visit.session: visit for visit in sessions}
-    personal, unscanned = Visit(sessions[0].participant), []
+    personal, unscanned, unused = Visit(sessions[0].participant), [], []
+    timed_files = {row.file for row in rows if not _is_untimed(row)}
     for name, row in Names(name for name in by_name if name).pair(rows, "session"):
         if name and _is_same_visit(by_name[name], row):
             _merge(by_name[name], row)
-        elif row.session is None and row.day is None and row.months is None:
+        elif _is_untimed(row) and row.file in timed_files:  # a visit, not facts about the person
+            traits = {
+                key: value for key, value in row.covariates.items() if is_trait(key, settings)
+            }
+            _merge(personal, replace(row, covariates=traits))
+            unused += [_unused(row, "its time is unknown")] * (not row.diagnosis)
+        elif _is_untimed(row):
             _merge(personal, row)
         else:
             unscanned.append(replace(row))
@@ -29,22 +44,46 @@ def build_timeline(sessions: list[Visit], rows: list[Visit], tolerance_days: flo
             row.session = None  # a table's M012 need not be the session that we named so
     visits = sorted(sessions + unscanned, key=lambda v: (v.months is None, v.months or 0))
     reach = tolerance_days / DAYS_PER_MONTH
-    _borrow_diagnoses(visits, by_name, reach)
+    _borrow_diagnoses(visits, by_name, reach, settings)
 
     placed = [visit for visit in visits if visit.session in by_name and visit.months is not None]
     candidates = [visit for visit in placed if visit.has_t1w] or placed
     if personal.diagnosis:
         # One diagnosis for the person says nothing of later visits, if we know which those are.
         for visit in candidates[:1] or sessions:
-            visit.diagnosis = visit.diagnosis or personal.diagnosis
-        _borrow_diagnoses(visits, by_name, reach)
+            if visit.diagnosis is None:
+                visit.diagnosis, visit.source = personal.diagnosis, personal.source
+        if all(visit.diagnosis != personal.diagnosis for visit in candidates[:1] or sessions):
+            unused.append(
+                _unused(personal, "it has no time, and the baseline has its own diagnosis")
+            )
+        _borrow_diagnoses(visits, by_name, reach, settings)
     baseline = next((visit for visit in candidates if visit.diagnosis), None)
     zero = (baseline or candidates[0]).months if candidates else None
+    untimed = [visit for visit in visits if visit.months is None]
     for visit in visits:
         visit.covariates = personal.covariates | visit.covariates
         visit.months, visit.day = _since(visit.months, zero), None
-        visit.diagnosis_months, visit.source = _since(visit.diagnosis_months, zero), ""
-    return [v for v in visits if v.session in by_name or (v.diagnosis and v.months is not None)]
+        visit.diagnosis_months = _since(visit.diagnosis_months, zero)
+
+    kept = [v for v in visits if v.session in by_name or (v.diagnosis and v.months is not None)]
+    lost = [v for v in visits if v.diagnosis and v.months is None and v.session not in by_name]
+    # Scans that nothing orders are measured on their own and flagged, and get no label at all.
+    if not settings.study.baseline_only and (candidates or lost):
+        refuse_if_label_in_doubt(visits, untimed, settings.study)
+    cause = "its time is unknown" if candidates else "the time of the person's scans is unknown"
+    unused += [_unused(visit, cause) for visit in lost]
+    idle = (v for v in visits if not v.diagnosis and v.session not in by_name)
+    unused += [_unused(visit, "it has neither a diagnosis nor a scan") for visit in idle]
+    return [replace(visit, source="") for visit in kept], unused
+
+
+def _is_untimed(row: Visit) -> bool:
+    return row.session is None and row.day is None and row.months is None
+
+
+def _unused(row: Visit, reason: str) -> Unused:
+    return Unused(row.source, reason, row.participant)
 
 
 def _is_same_visit(session: Visit, row: Visit) -> bool:
@@ -78,7 +117,9 @@ def _conflict(first: Visit, second: Visit, values: str) -> InputError:
     )
 
 
-def _borrow_diagnoses(visits: list[Visit], sessions: dict[str | None, Visit], reach: float) -> None:
+def _borrow_diagnoses(
+    visits: list[Visit], sessions: dict[str | None, Visit], reach: float, settings: Settings
+) -> None:
     """A session without a diagnosis takes the nearest in time; of two as near, the earlier."""
     timed = ((v.months if v.diagnosis_months is None else v.diagnosis_months, v) for v in visits)
     diagnosed = [(months, v) for months, v in timed if v.diagnosis and months is not None]
@@ -90,6 +131,21 @@ def _borrow_diagnoses(visits: list[Visit], sessions: dict[str | None, Visit], re
             months, nearest = min(diagnosed, key=lambda pair: abs(pair[0] - now))
             if abs(months - now) <= reach:
                 visit.diagnosis, visit.diagnosis_months = nearest.diagnosis, months
-                visit.covariates = nearest.covariates | visit.covariates
+                known = _known_at(now, [p for p in diagnosed if abs(p[0] - now) <= reach], settings)
+                visit.covariates = known | visit.covariates
                 if nearest.session not in sessions:
                     visits[:] = [each for each in visits if each is not nearest]
+
+
+def _known_at(now: float, nearby: list[tuple[float, Visit]], settings: Settings) -> dict[str, str]:
+    """The covariates at month `now`, from the nearest visit but never a later one's scores."""
+    known: dict[str, str] = {}
+    for months, visit in sorted(nearby, key=lambda pair: abs(pair[0] - now)):
+        if months - now <= SAME_VISIT_DAYS / DAYS_PER_MONTH:
+            return visit.covariates | known
+        for name, value in visit.covariates.items():
+            if is_trait(name, settings):
+                known.setdefault(name, value)
+            elif plain(name) == "age" and NUMBER.fullmatch(value):
+                known.setdefault(name, f"{float(value) - (months - now) / 12:.1f}")
+    return known

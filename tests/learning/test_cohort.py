@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mcnet.errors import InputError
 from mcnet.learning.cohort import KEY, NO_ICV, build_cohort
+from mcnet.learning.covariates import read_covariates
+from mcnet.learning.scaling import Scaling, without_wild
 from mcnet.settings import load_settings
 
 
@@ -55,3 +58,35 @@ def test_an_outside_site_is_known_in_any_letter_case():
     )
     cohort = build_cohort(mri, mri[:0], clinical, settings)
     assert list(cohort.people["site"]) == ["oslo", "oslo", "Bern"]
+
+
+def test_a_few_wild_values_do_not_move_the_scaling():
+    clean = np.random.default_rng(0).normal(100, 10, (1301, 3))
+    clean[:, 2] = np.arange(1301) % 50 == 0  # a rare category is not wild
+    np.testing.assert_array_equal(without_wild(clean), clean)
+    spoilt = clean.copy()
+    spoilt[:10, :2] *= 1000
+    found, expected = (Scaling(3).fit([without_wild(each)])(clean) for each in (spoilt, clean))
+    np.testing.assert_allclose(found, expected, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("name", "trained", "given", "expected"),
+    [
+        ("sex", "1 2", "F", None),
+        ("sex", "F M", "1", None),
+        ("sex", "1 2", "0", None),
+        ("sex", "F M", "male", 1),
+        ("sex", "1 2", "2", 2),
+        ("smoker", "0 1", "yes", 1),
+        ("smoker", "1 2", "yes", None),
+        ("APOE4", "0 1", "2", 2),
+    ],
+)
+def test_a_covariate_is_read_only_as_the_model_learnt_it(name, trained, given, expected):
+    coding = read_covariates(pd.DataFrame({name: trained.split()}), [name])[1]
+    if expected is None:
+        with pytest.raises(InputError, match=f"learnt {name} coded as"):
+            read_covariates(pd.DataFrame({name: [given]}), [name], coding)
+    else:
+        assert read_covariates(pd.DataFrame({name: [given]}), [name], coding)[0].item() == expected

@@ -65,3 +65,22 @@ def test_a_newer_or_incomplete_model_is_refused(tmp_path):
     (model / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade mcnet"):
         mcnet.predict(model, STORED / "features")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: model["regions"]["mri"].pop(),
+        lambda model: model["settings"]["mcnet"].update(hidden=64),
+        lambda model: model["settings"].pop("study"),
+        lambda model: model["calibrations"][0].update(slope=None),
+        lambda model: model["calibrations"].append(model["calibrations"][0]),
+        lambda model: model.update(provenance=None),
+    ],
+)
+def test_a_damaged_model_is_refused_before_any_work(tmp_path, damage):
+    model = shutil.copytree(STORED / "format-2" / "mcnet", tmp_path / "model")
+    damage(described := json.loads((model / "model.json").read_text()))
+    (model / "model.json").write_text(json.dumps(described))
+    with pytest.raises(InputError, match="not a whole model folder"):
+        mcnet.predict(model, tmp_path / "nowhere")

@@ -17,6 +17,8 @@ def dataset(tmp_path):
         (["nowhere", "out"], "nowhere does not exist"),
         (["in", "out", "--config", "sed=1"], "Did you mean 'seed'"),
         (["in", "out", "--config", "clinical=dx.csv"], "dx.csv has no 'diagnosis' column"),
+        (["in", "out", "featurs"], "Did you mean 'features'"),
+        (["in", "out", "--config", "compare.mcnet=[typo]"], "compare.mcnet names 'typo'"),
         (["in", "in"], "would overwrite the input"),
     ],
 )

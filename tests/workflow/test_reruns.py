@@ -8,10 +8,12 @@ from base64 import urlsafe_b64encode
 from collections import Counter
 
 import nibabel as nib
+import numpy as np
 import pytest
 
 from mcnet import paths
 from mcnet.paths import PIPELINE
+from mcnet.tables import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -69,8 +71,19 @@ def test_a_removed_person(study, planned):
     assert planned() == Counter([*NEW_MRI, "pet_table", "timeseries", "connectivity"])
 
 
-def test_a_scan_replaced_by_an_older_file(study, planned):
-    os.utime(next(study.glob("sub-03/ses-M036/anat/*")), (1e9, 1e9))
+def test_an_input_that_lacks_most_people_deletes_nobody(study, planned):
+    for number in range(2, 9):
+        shutil.rmtree(study / f"sub-{number:02d}")
+    with pytest.raises(AssertionError, match="lacks 7 of the 10 people"):
+        planned()
+
+
+def test_a_scan_with_another_time_and_then_with_only_other_content(study, planned):
+    before = (scan := next(study.glob("sub-03/ses-M036/anat/*"))).stat()
+    os.utime(scan, (1e9, 1e9))
+    assert planned() == Counter()
+    scan.write_bytes(scan.read_bytes()[:-1] + b"!")
+    os.utime(scan, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert planned() == Counter([*FOLLOWUP, "mri_table", "qc_table", *MCNET])
 
 
@@ -135,3 +148,36 @@ def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, tmp_path):
     scans = dict.fromkeys(T1[-3:], 10) | {"pet_uptake": 15, "bold_signals": 8}
     tables = Counter(["mri_table", "pet_table", "qc_table", *SERIES, *MCNET])
     assert planned(checkout=checkout) == tables + Counter(scans | dict.fromkeys(FOLLOWUP, 20))
+
+
+def test_a_copy_with_an_edited_mask_and_without_a_person(demo, snakemake, tmp_path):
+    copy = shutil.copytree(demo, tmp_path / "copy", copy_function=shutil.copy)
+    shutil.rmtree(copy / ".snakemake")
+    assert "Nothing to be done" in snakemake(copy)
+
+    mask = copy / paths.T1Files("sub-02", "ses-M000").mask
+    inside = (nifti := nib.load(mask)).get_fdata() > 0
+    inside[:, :, np.nonzero(inside)[2].max() - 8 :] = False
+    nib.Nifti1Image(inside * np.int16(255), nifti.affine).to_filename(mask)
+    edited = mask.read_bytes()
+    for gone in ("sub-01", "sub-02/ses-M012", "sub-02/ses-M036"):
+        shutil.rmtree(copy / paths.DEMO_INPUT / gone)
+    (mine := copy / "sub-01/ses-M000/notes.txt").touch()
+    snakemake(copy, "features")
+
+    def row(output):
+        scans = read_own_table(output / paths.QC).set_index(
+            ["participant_id", "session_id", "modality"]
+        )
+        return scans.sort_index().loc["sub-02", "ses-M000", "T1w"]
+
+    assert mask.read_bytes() == edited and "edited by hand" in row(copy)["note"]
+    voxel_ml = np.prod(nifti.header.get_zooms()) / 1000
+    assert row(copy)["mask_ml"] == pytest.approx(inside.sum() * voxel_ml, abs=0.01)
+    assert row(copy)["mask_ml"] < row(demo)["mask_ml"]
+    left = [file for file in copy.rglob("*sub-01*") if file.is_file()]
+    assert not [file for file in left if ".snakemake" not in file.parts] and mine.exists()
+    assert not (copy / "sub-02/ses-M036").exists()
+
+    snakemake(copy, str(mask.relative_to(copy)), "--force", "--directory", copy)
+    assert mask.read_bytes() == edited

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mcnet as package
@@ -88,12 +89,20 @@ def test_regions_are_matched_by_name_and_follow_ups_are_not_seen(study, tmp_path
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
-def test_other_units_are_warned_of_and_a_missing_region_is_refused(study, tmp_path):
-    model, table = study / "out/models/mcnet", read_own_table(study / "in/mri.tsv")[:1]
-    write_table(table.assign(icv_mm3=table["icv_mm3"] / 1000), tmp_path / "mri.tsv")
-    (row,) = package.predict(model, tmp_path).itertuples()
-    assert "far outside" in row.warning and "stood in for age, sex" in row.warning
-    assert row.inputs == "MRI"
+def test_impossible_measures_get_no_verdict_and_a_missing_region_is_refused(study, tmp_path):
+    model = study / "out/models/mcnet"
+    table = read_own_table(study / "in/mri.tsv").query("session_id == 'ses-M000'")[:6]
+    table.iloc[0, 3:] /= 1000
+    table.iloc[1, 3:] = 0
+    table.iloc[2, 4:] = np.nan
+    table.iloc[3, table.columns.get_loc("Insula_L")] *= 1000
+    table.iloc[4, 2] /= 1000
+    write_table(table, tmp_path / "mri.tsv")
+    found = package.predict(model, tmp_path)
+    assert list(found[["probability", "predicted"]].count(axis=1)) == [0] * 5 + [2]
+    causes = ["90 of 90 MRI regions are out of range (Precentral_L"] * 2
+    causes += ["only 1 of 90", "(Insula_L)", "90 of 90", "stood in for age, sex"]
+    assert all(cause in said for cause, said in zip(causes, found["warning"], strict=True))
     write_table(table.drop(columns="Insula_L"), tmp_path / "mri.tsv")
     with pytest.raises(InputError, match="Insula_L"):
         package.predict(model, tmp_path)
@@ -103,9 +112,29 @@ def test_a_wild_covariate_and_missing_regions_are_warned_of(study, tmp_path):
     write_table(
         read_own_table(study / "in/mri.tsv")[:1].assign(Insula_L=None), tmp_path / "mri.tsv"
     )
-    (tmp_path / "clinical.csv").write_text("id,age,sex\n00001,850,F\n")
+    (tmp_path / "clinical.csv").write_text("id,age,sex\n00001,18,F\n")
     (warning,) = package.predict(study / "out/models/mcnet", tmp_path)["warning"]
     assert "covariates are far outside" in warning and "1 of 90 MRI regions" in warning
+
+
+def test_another_coding_of_a_covariate_is_refused(study, tmp_path):
+    write_table(read_own_table(study / "in/mri.tsv")[:1], tmp_path / "mri.tsv")
+    (tmp_path / "clinical.csv").write_text("id,age,sex\n00001,70,1\n")
+    with pytest.raises(InputError, match="sex coded as F/M"):
+        package.predict(study / "out/models/mcnet", tmp_path)
+
+
+def test_people_from_training_and_later_visits_are_told(study, tmp_path):
+    mri = read_own_table(study / "in/mri.tsv").query("session_id == 'ses-M000'")
+    people = read_own_table(study / "out/models/mcnet/people.tsv")
+    inside = people.query("group == 'sMCI' and site != @ODD")["participant_id"].iloc[0]
+    known = mri[mri["participant_id"] == inside]
+    new = known.assign(participant_id="sub-new", Insula_L=known["Insula_L"] + 1)
+    rows = [known.assign(participant_id="sub-alias"), new, new.assign(session_id="ses-M012")]
+    write_table(pd.concat(rows), tmp_path / "mri.tsv")
+    alias, new = package.predict(study / "out/models/mcnet", tmp_path)["warning"]
+    assert "in the training set" in alias and "later visits" not in alias
+    assert "later visits" in new and "in the training set" not in new
 
 
 def test_the_bilstm_predicts_those_who_have_a_run(study):

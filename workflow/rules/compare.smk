@@ -8,7 +8,7 @@ rule compare:
     localrule: True
 
 
-for model, modality in (("mcnet", "T1w"), ("bilstm", "bold")):
+for model, modality in MODALITY_OF_MODEL.items():
     methods = list(dict.fromkeys([model, *settings["compare"][model]]))
 
     rule:

@@ -25,7 +25,7 @@ rule report:
             dfc=settings["dfc"],
             versions=versions(),
         ),
-        compared=lambda wildcards: comparisons(wildcards) or plan.stamps(COMPARISONS),
+        compared=lambda wildcards: comparisons(wildcards) or plan.comparisons_digest(),
     localrule: True
     shell:
         JOB

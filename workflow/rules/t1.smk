@@ -43,6 +43,7 @@ rule t1_n4:
 
 rule t1_skullstrip:
     input:
+        unpack(plan.edited_mask),
         corrected=t1.corrected,
         geometry=t1.geometry,
         status=t1.status("t1_n4"),

@@ -37,6 +37,7 @@ rule qc_table:
     output:
         table=paths.QC,
         ignored=paths.IGNORED,
+        unused=paths.UNUSED,
     log:
         paths.log("qc_table"),
     params:

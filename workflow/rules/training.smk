@@ -6,7 +6,7 @@ TABLES = {
 }
 GPU = {} if settings["device"] == "cpu" else {"gpu": 1}
 
-for model, modality in (("mcnet", "T1w"), ("bilstm", "bold")):
+for model, modality in MODALITY_OF_MODEL.items():
     rounds = range(settings[model]["rounds"] if plan.is_diagnosed(modality) else 0)
 
     rule:
