@@ -57,7 +57,7 @@ def whole_run_connectivity(runs: Runs) -> np.ndarray:
 
 
 def logistic(describe: Describe) -> Classical:
-    return Classical(describe, (LogisticRegression(C=c, max_iter=1000) for c in STRENGTHS))
+    return Classical(describe, (LogisticRegression(alpha=1 / c, max_iter=1000) for c in STRENGTHS))
 
 
 def linear_model(data: Cohort | Runs) -> Classical:

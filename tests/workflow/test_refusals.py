@@ -17,7 +17,6 @@ def dataset(tmp_path):
         (["nowhere", "out"], "nowhere does not exist"),
         (["in", "out", "--config", "sed=1"], "Did you mean 'seed'"),
         (["in", "out", "--config", "clinical=dx.csv"], "dx.csv has no 'diagnosis' column"),
-        (["in", "out", "featurs"], "Did you mean 'features'"),
         (["in", "out", "--config", "compare.mcnet=[typo]"], "compare.mcnet names 'typo'"),
         (["in", "in"], "would overwrite the input"),
     ],
@@ -36,6 +35,12 @@ def test_a_wrong_name_for_training_stops_the_run_before_imaging(mcnet, dataset, 
     options = ["compare", "--config", setting, "brain_extraction=deepbet"]
     result = mcnet("run", "in", "out", *options, fails=True, cwd=dataset)
     assert f"{setting.split('=')[0]} names 'typo'" in result.stderr.splitlines()[-1]
+    assert not (dataset / "out" / "logs").exists()
+
+
+def test_a_mistyped_target_is_named(mcnet, dataset):
+    result = mcnet("run", "in", "out", "featurs", fails=True, cwd=dataset)
+    assert "Did you mean 'features'" in result.stderr.splitlines()[-1]
     assert not (dataset / "out" / "logs").exists()
 
 

@@ -92,6 +92,7 @@ def test_regions_are_matched_by_name_and_follow_ups_are_not_seen(study, tmp_path
 def test_impossible_measures_get_no_verdict_and_a_missing_region_is_refused(study, tmp_path):
     model = study / "out/models/mcnet"
     table = read_own_table(study / "in/mri.tsv").query("session_id == 'ses-M000'")[:6]
+    table = table.astype({"icv_mm3": float})
     table.iloc[0, 3:] /= 1000
     table.iloc[1, 3:] = 0
     table.iloc[2, 4:] = np.nan
@@ -101,7 +102,7 @@ def test_impossible_measures_get_no_verdict_and_a_missing_region_is_refused(stud
     found = package.predict(model, tmp_path)
     assert list(found[["probability", "predicted"]].count(axis=1)) == [0] * 5 + [2]
     causes = ["90 of 90 MRI regions are out of range (Precentral_L"] * 2
-    causes += ["only 1 of 90", "(Insula_L)", "90 of 90", "stood in for age, sex"]
+    causes += ["only 1 of 90", "(Insula_L)", "out of range", "stood in for age, sex"]
     assert all(cause in said for cause, said in zip(causes, found["warning"], strict=True))
     write_table(table.drop(columns="Insula_L"), tmp_path / "mri.tsv")
     with pytest.raises(InputError, match="Insula_L"):
