@@ -58,10 +58,11 @@ shutil.move(bench.work / "late", late)
 shutil.rmtree(source / "sub-10")
 table = source / "sub-03" / "sub-03_sessions.tsv"
 table.write_text(table.read_text().replace("36\tCN", "36\tMCI"))
+shutil.rmtree(output / ".snakemake")
 bench.mcnet(source, output, *DEMO, *CHANGED)
 bench.mcnet(source, bench.fresh("undisturbed"), *DEMO, *CHANGED)
 ours, theirs = (
-    checksums(each, "features/**/*", "qc/*.tsv", "models/*/*")
+    checksums(each, "features/**/*", "qc/**/*", "models/*/*", "sub-*/**/*", "report.html")
     for each in (output, bench.work / "undisturbed")
 )
 differing = sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))

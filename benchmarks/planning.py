@@ -2,6 +2,7 @@
 
 import resource
 import sys
+from pathlib import Path
 
 from common import Bench, show, timed
 
@@ -23,8 +24,13 @@ for people in (150, 1500):
     seconds = bench.mcnet(source, output, "--dry-run", "--quiet")
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
 
-    # What the SLURM plugin runs on a node, up to the point where the work would start.
+    folders = ["--config", f"input={source}", f"output={output}"]
+    finish = ["-s", Path(__file__).with_name("as_if_finished.smk"), "-d", output, "-nq", "all"]
+    timed([sys.executable, "-m", "snakemake", *finish, *folders])
     load_study(source, load_settings()).save(output / STUDY)
+    again = bench.mcnet(source, output, "--dry-run")
+
+    # What the SLURM plugin runs on a node, up to the point where the work would start.
     job = [
         "--target-jobs",
         "t1_acpc:participant=sub-1,session=ses-M000",
@@ -37,9 +43,8 @@ for people in (150, 1500):
         "--cores",
         "1",
         "--nolock",
-        "--config",
-        f"input={source}",
-        f"output={output}",
+        "--force",
+        *folders,
     ]
     start = timed(
         [sys.executable, "-m", "snakemake", "-s", PIPELINE / "Snakefile", "-d", output, *job]
@@ -48,6 +53,7 @@ for people in (150, 1500):
         {
             "people": people,
             "planning seconds": seconds,
+            "with all done": again,
             "GB": gigabytes,
             "a cluster job's seconds": start,
         }

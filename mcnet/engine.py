@@ -30,7 +30,7 @@ def judge_by_content(workflow: Any, ledger: Ledger) -> None:
         return None
 
     def why_outdated(job: Job) -> str:
-        return ledger.why_outdated(job.output, _made_from(ledger, job)) if job.output else ""
+        return ledger.why_outdated(job.output, made_from(ledger, job)) if job.output else ""
 
     Job.output_mintime = property(no_time)
     records = workflow.persistence
@@ -52,7 +52,7 @@ def record_jobs(workflow: Any, ledger: Ledger) -> None:
     async def postprocess_and_note(job: Job, *, error: bool = False, **options: Any) -> None:
         await postprocess(job, error=error, **options)
         if not error:
-            ledger.finish(map(str, job.output), _made_from(ledger, job))
+            ledger.finish(map(str, job.output), made_from(ledger, job))
 
     workflow.scheduler.run, Job.postprocess = note_and_submit, postprocess_and_note
 
@@ -78,6 +78,7 @@ def stop_jobs_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, stop)
 
 
-def _made_from(ledger: Ledger, job: Job) -> str:
+def made_from(ledger: Ledger, job: Job) -> str:
+    """A digest of all that the job's outputs depend on."""
     params = {name: value for name, value in job.params.items() if name != "command"}
     return ledger.made_from(params, map(str, job.input))
