@@ -45,12 +45,12 @@ for name in FINE_HEADS:
 show("Correlation with the template, within its brain", rows)
 
 rows = []
-for seed in (1, 2):
+for seed, shift_mm in ((0, 0), (1, 2.5), (2, 2.5)):
     grid, rng = acpc_grid(1), np.random.default_rng(seed)
     coarse = acpc_grid(4)
     shifts = ndimage.gaussian_filter(rng.normal(size=(*coarse.shape, 3)), (3, 3, 3, 0), mode="wrap")
     size = np.diag([1.05, 1.03, 1.1, 1])
-    known = Warp(coarse.like((2.5 * shifts / shifts.std()).astype(np.float32)))
+    known = Warp(coarse.like((shift_mm * shifts / shifts.std()).astype(np.float32)))
     points = grid.points(np.ones(grid.shape, bool))
     source = known(points @ size[:3, :3])
     brain, truth = template.at(source), bundled("aal").at(source, order=0)
@@ -67,7 +67,7 @@ for seed in (1, 2):
         stock = (
             ants.apply_transforms(images[1], atlas, fit["invtransforms"], **back).numpy().ravel()
         )
-    row = {"warp": seed}
+    row = {"warp, mm": shift_mm}
     for method, found in (("stock", stock), ("mcnet", ours)):
         found, true = (labels[brain.data.ravel() > 0].astype(int) for labels in (found, truth))
         both, sizes = np.bincount(true[found == true]), np.bincount(true) + np.bincount(found)

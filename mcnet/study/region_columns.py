@@ -27,7 +27,8 @@ ANATOMICAL = re.compile(
 )
 VOLUME = re.compile(r".*vol.*|mm|ml|cm|hippoc.*|amygd.*|accumb.*|.*ventric.*")
 NOT_VOLUME = re.compile(r".*(thick|curv|gyrif|suv|holes).*|fa|md|ratio|percent|pct|e?tiv|icv|index")
-AREA = re.compile(r".*area|surf.*")  # FreeSurfer's Accumbens-area is a volume all the same
+# Tried on the whole name. Some regions are called areas, as Supp_Motor_Area and Brodmann's are.
+SURFACE = re.compile(r"(?<!motor)(?<!callosal)(?<!olfactory)(?<!tegmental)area(?!\d)|surf")
 MAX_THICKNESS_MM = 5
 TYPICAL_ML = 200  # a table whose usual region is smaller is in millilitres
 FEW_VALUES, MANY_ROWS = 12, 50
@@ -65,7 +66,8 @@ def volume_columns(measures: pd.DataFrame) -> list[str]:
     return [
         name
         for name, size in sizes.items()
-        if name in named or (not _has_word(name, AREA) and (in_ml or not size <= MAX_THICKNESS_MM))
+        if name in named
+        or (not SURFACE.search(plain(name)) and (in_ml or not size <= MAX_THICKNESS_MM))
     ]
 
 

@@ -14,7 +14,7 @@ from mcnet.check import check_study
 from mcnet.errors import InputError
 from mcnet.features import clinical_table, unused_table
 from mcnet.learning.cohort import KEY, build_cohort
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS
 from mcnet.settings import load_settings
 from mcnet.study.feature_folder import read_measures
 from mcnet.study.load import load_study
@@ -185,6 +185,7 @@ def test_apoe_is_the_count_of_e4(tmp_path, genotype, count, column):
         ({"Hippocampus_L": 2.2, "Precuneus_L": 2.5}, []),
         ({"Hippocampus_L": 3.9, "Pallidum_L": 1.4, "Precuneus_L": 11.5}, "all"),
         ({"Hippocampus_L": 3.9, "Amygdala_L": 1.4}, "all"),
+        (dict.fromkeys(ALL_REGIONS, 5000.0), "all"),
     ],
 )
 def test_only_volumes_are_divided_by_head_size(tmp_path, columns, divided):
