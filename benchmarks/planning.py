@@ -25,10 +25,10 @@ for people in (150, 1500):
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
 
     folders = ["--config", f"input={source}", f"output={output}"]
-    finish = ["-s", Path(__file__).with_name("as_if_finished.smk"), "-d", output, "-nq", "all"]
+    finish = ["-s", Path(__file__).with_name("as_if_finished.smk"), "-d", output, "-n", "all"]
     timed([sys.executable, "-m", "snakemake", *finish, *folders])
     load_study(source, load_settings()).save(output / STUDY)
-    again = bench.mcnet(source, output, "--dry-run")
+    again = bench.mcnet(source, output)  # any job would fail on these empty files
 
     # What the SLURM plugin runs on a node, up to the point where the work would start.
     job = [
@@ -44,6 +44,7 @@ for people in (150, 1500):
         "1",
         "--nolock",
         "--force",
+        "--no-hooks",
         *folders,
     ]
     start = timed(
