@@ -69,7 +69,7 @@ include: "workflow/rules/report.smk"
 
 
 for each in workflow.rules:
-    if each.is_shell:
+    if each.is_shell and plan.in_conda:
         each.conda_env = str(paths.PIPELINE / "envs" / "environment.yaml")
 
 

@@ -1,11 +1,15 @@
 """All that reaches into Snakemake's private parts. pyproject.toml holds its version for this."""
 
 import contextlib
+import gc
 import signal
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import psutil
+import snakemake.common
+import snakemake.rules
 from snakemake.jobs import Job
 
 from mcnet.ledger import Ledger
@@ -21,6 +25,18 @@ def around_planning(workflow: Any, before: Callable[[], None], after: Callable[[
         after()
 
     workflow._build_dag = build_between
+
+
+def hasten_planning(workflow: Any) -> None:
+    """Spare a large plan its two needless costs."""
+    signatures = cache(snakemake.common.get_function_params)  # asked for again for every job
+    snakemake.common.get_function_params = snakemake.rules.get_function_params = signatures
+
+    def collect_again() -> None:
+        gc.freeze()
+        gc.enable()
+
+    around_planning(workflow, gc.disable, collect_again)  # the plan's objects all stay in use
 
 
 def judge_by_content(workflow: Any, ledger: Ledger) -> None:

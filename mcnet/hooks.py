@@ -53,6 +53,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> Plan:
         lambda: _before_planning(workflow, ledger),
         lambda: _after_planning(workflow, plan, remembered),
     )
+    engine.hasten_planning(workflow)
     return plan
 
 
