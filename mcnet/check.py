@@ -15,7 +15,7 @@ from mcnet.study.load import check_columns, load_study
 from mcnet.study.records import Scan, Study
 
 # Seconds on one core, rounded up from docs/benchmarks.md.
-SECONDS = {"T1w": 40, "follow-up": 15, "pet": 5, "bold": 25}
+SECONDS = {"T1w": 95, "follow-up": 25, "pet": 5, "bold": 25}
 
 
 def check_study(source: Path, settings: Settings) -> str:
