@@ -168,7 +168,8 @@ def _differs_from_its_volume(output: Path, name: str) -> bool:
     """Whether a mask has another volume than skull stripping recorded."""
     from mcnet.imaging.image import Image  # slow to import
 
-    status = output / paths.T1Files(*Path(name).parts[:2]).status("t1_skullstrip")
+    person, session = Path(name).parts[:2]
+    status = output / paths.T1Files(person, session).status("t1_skullstrip")
     if not status.exists() or not (recorded := Status.load(status).figures.get("mask_ml")):
         return False
     try:
