@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 from zipfile import BadZipFile
@@ -31,6 +32,7 @@ REMARKS = re.compile(r"(.*(note|comment|remark).*)?")  # or a column without a h
 FORMULA = re.compile(rf"(?!{NUMBER.pattern}$)[-+=@\t\r].")
 
 
+@lru_cache(100_000)
 def plain(name: str) -> str:
     """A name without what people vary: case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -183,7 +185,8 @@ def _unescaped(text: str) -> str:
 
 def _from_rows(empty: Table, rows: dict[int, list[str]], key: Sequence[str] | None) -> Table | None:
     """Fill the `empty` table from the rows under its header. None if there is no header."""
-    rows = {line: [_unescaped(cell.strip()) for cell in row] for line, row in rows.items()}
+    rows = {line: list(map(str.strip, row)) for line, row in rows.items()}
+    rows |= {line: list(map(_unescaped, row)) for line, row in rows.items() if "'" in "".join(row)}
     first = next((line for line, row in rows.items() if _is_header(row, key)), None)
     if first is None:
         return None

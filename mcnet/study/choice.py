@@ -29,7 +29,7 @@ def screen_scans(scans: list[Scan], settings: Settings) -> None:
         names = (scan.participant, f"{scan.participant}_{scan.session}", Path(scan.path).name)
         if scan.modality not in settings.study.modalities:
             scan.left_out = OTHER_MODALITY
-        for name in names:
+        for name in names if excluded else ():
             for given in (x for x in excluded.get(_spelling(name), ()) if not differ(x, name)):
                 scan.left_out = EXCLUDED
                 unused.pop(given, None)

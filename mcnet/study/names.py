@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from mcnet.errors import InputError
 from mcnet.study.records import Visit
@@ -93,6 +94,7 @@ def _label(name: str) -> str:
     return re.sub(r"(?i)^(sub|ses)[-_]", "", name)
 
 
+@lru_cache(100_000)
 def _spellings(name: str) -> list[str]:
     """From the strictest to the loosest."""
     label = _label(name)
