@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mcnet.fingerprint import digest
+from mcnet.paths import write_whole
 
 
 def checksum(path: Path | str) -> str:
@@ -33,8 +34,7 @@ class Checksums:
     def save(self) -> None:
         if not self.is_saved:
             kept = {path: known for path, known in self.known.items() if os.path.lexists(path)}
-            self.cache.with_suffix(".new").write_text(json.dumps(kept))
-            self.cache.with_suffix(".new").replace(self.cache)
+            write_whole(self.cache, json.dumps(kept))
             self.is_saved = True
 
 

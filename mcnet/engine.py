@@ -1,4 +1,4 @@
-"""All that reaches into Snakemake's private parts. pyproject.toml holds its version for this."""
+"""All that changes Snakemake's own behaviour. pyproject.toml holds its version for this."""
 
 import contextlib
 import gc

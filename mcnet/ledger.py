@@ -90,8 +90,7 @@ class Ledger:
 
     def compact(self) -> None:
         """Write the file anew, without the entries that have been replaced or dropped."""
-        self.file.with_suffix(".new").write_text(json.dumps(self.entries))
-        self.file.with_suffix(".new").replace(self.file)
+        paths.write_whole(self.file, json.dumps(self.entries))
 
     def _checksums(self, names: Iterable[str]) -> dict[str, str]:
         files = {f"{self.output}/{name}": name for name in names}

@@ -66,6 +66,12 @@ def sidecar(image: Path) -> Path:
     return image.with_name(image.name.replace(".nii.gz", ".json"))
 
 
+def write_whole(file: Path, text: str) -> None:
+    """Replace `file` in one step, so that a killed run never leaves half of it."""
+    file.with_suffix(".new").write_text(text)
+    file.with_suffix(".new").replace(file)
+
+
 def log(step: str) -> str:
     return f"logs/{step}.log"
 

@@ -89,7 +89,7 @@ def predict(
     everyone = sorted({*table["participant_id"], *notes})
     table = table.set_index("participant_id").reindex(everyone).reset_index()
     warnings = table["warning"].fillna("") + table["participant_id"].map(notes).fillna("")
-    warnings += _namesake_warnings(table, warnings, Path(model))
+    warnings += _namesake_warnings(table, warnings, stored, Path(model))
     table["warning"] = (
         (warnings + _preprocessing_warning(stored, study)).str.strip().replace("", None)
     )
@@ -110,11 +110,13 @@ def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
     write_page("prediction.html", out.with_suffix(".html"), people=people, **values)
 
 
-def _namesake_warnings(table: pd.DataFrame, warnings: pd.Series, model: Path) -> pd.Series:
+def _namesake_warnings(
+    table: pd.DataFrame, warnings: pd.Series, stored: StoredModel, model: Path
+) -> pd.Series:
     """A name proves less than a scan does: every study has a sub-01."""
     names: set[str] = set()
     if (model / "people.tsv").exists():
-        people, stored = read_own_table(model / "people.tsv"), StoredModel.load(model)
+        people = read_own_table(model / "people.tsv")
         if stored.name == "mcnet":
             outside = people["site"].isin(stored.settings["mcnet"]["outside_sites"])
             names = set(people["participant_id"][people["group"].isin(TRAINABLE) & ~outside])

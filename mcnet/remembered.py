@@ -53,10 +53,7 @@ class Remembered:
             for part, own in vars(self).items()
         }
         file = Path(settings.output) / paths.REMEMBERED
-        file.with_suffix(".new").write_text(
-            json.dumps(stored | {"output": settings.output}, indent=1)
-        )
-        file.with_suffix(".new").replace(file)
+        paths.write_whole(file, json.dumps(stored | {"output": settings.output}, indent=1))
 
 
 def _after_move(name: str, path: Path, then: Path, now: Path) -> Path:

@@ -67,9 +67,9 @@ def refuse_foreign_files(ledger: Ledger, outputs: Iterable[str]) -> None:
 
 
 def refuse_own_outputs_as_input(ledger: Ledger, files: Iterable[str]) -> None:
-    inside = f"{ledger.output}/"
+    inside, written = f"{ledger.output}/", {paths.CLINICAL, *ledger.entries}
     for file in (file for file in files if file.startswith(inside)):
-        if file.removeprefix(inside) in (paths.CLINICAL, *ledger.entries):
+        if file.removeprefix(inside) in written:
             raise InputError(
                 f"{file} is an input, but the run writes that file itself. Copy it out of "
                 f"{ledger.output}, and give the copy."

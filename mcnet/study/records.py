@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
-from mcnet.paths import BoldFiles, PetFiles, T1Files, bold_entities
+from mcnet.paths import BoldFiles, PetFiles, T1Files, bold_entities, write_whole
 
 Modality = Literal["T1w", "pet", "bold"]
 ONLY_SESSION = "ses-01"  # for a study without sessions
@@ -142,8 +142,7 @@ class Study:
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".new").write_text(json.dumps(self, default=vars))
-        path.with_suffix(".new").replace(path)
+        write_whole(path, json.dumps(self, default=vars))
 
     @classmethod
     def load(cls, path: Path) -> "Study":
