@@ -44,7 +44,8 @@ def trajectories(method: ConversionNetwork, test: Cohort) -> dict[str, pd.DataFr
     for modality in MODALITIES:
         values = getattr(method.scaling, modality).undo(getattr(imputed, modality))
         known = getattr(baseline, modality)
-        values = np.where(np.isnan(known), values, known) * (icv if modality == "mri" else 1)
+        is_divided = np.isin(test.regions[modality], test.divided if modality == "mri" else [])
+        values = np.where(np.isnan(known), values, known) * np.where(is_divided, icv, 1)
         rows = pd.MultiIndex.from_product(
             [test.people["participant_id"], test.months], names=["participant_id", "months"]
         )

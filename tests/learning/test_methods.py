@@ -8,6 +8,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+from mcnet.learning.insight import trajectories
 from mcnet.learning.methods import METHODS
 from mcnet.learning.metrics import score_predictions
 from mcnet.learning.rounds import Design, pool, run_round
@@ -106,3 +107,12 @@ def test_tuning_takes_the_best_trial_on_the_validation_people(make_cohort):
     best = BestOf([Trial(4), Trial(1), Trial(5)])
     run_round(best, Design.of(make_cohort(100, now=2, later=2), 4, 0, []), 0)
     assert best.chosen.region == 1
+
+
+def test_imputed_courses_are_in_the_units_of_the_table(make_cohort):
+    cohort = replace(make_cohort(20, now=0, later=0), divided=["a"])
+    cohort.people["icv_mm3"] = 1000.0
+    method = METHODS["mcnet"]["mcnet"].build(cohort, SETTINGS.mcnet)
+    method.prepare(cohort)
+    baseline = trajectories(method, cohort)["mri"].query("months == 0")
+    np.testing.assert_allclose(baseline[["a", "b"]], cohort.mri[:, 0, :2] * [1000, 1])
