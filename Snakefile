@@ -1,15 +1,18 @@
 """From raw scans to a prediction. Settings stand in config.yaml, the rules in workflow/rules/."""
 
-from mcnet import hooks, paths
-from mcnet.fingerprint import versions
-from mcnet.hooks import needs
-from mcnet.plan import MODALITY_OF_MODEL
+from mcnet import paths
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.tasks import TASK_SPECS
+from mcnet.catalogue.tracers import FDG
+from mcnet.orchestration import hooks, snakemake_internals
+from mcnet.orchestration.hooks import needs
+from mcnet.orchestration.outputs.fingerprint import versions
+from mcnet.qc.limits import LIMITS
 
 plan = hooks.prepare(workflow, config)
-settings = plan.values
 
 
-workdir: settings["output"]
+workdir: plan.settings.output
 
 
 wildcard_constraints:
@@ -37,18 +40,6 @@ rule features:
     localrule: True
 
 
-rule mcnet:
-    input:
-        paths.model("mcnet"),
-    localrule: True
-
-
-rule bilstm:
-    input:
-        paths.model("bilstm"),
-    localrule: True
-
-
 if plan.study.tabular:
 
     include: "workflow/rules/import.smk"
@@ -68,9 +59,8 @@ include: "workflow/rules/compare.smk"
 include: "workflow/rules/report.smk"
 
 
-for each in workflow.rules:
-    if each.is_shell and plan.in_conda:
-        each.conda_env = str(paths.PIPELINE / "envs" / "environment.yaml")
+if plan.in_conda:
+    snakemake_internals.run_in_conda(workflow, paths.PIPELINE / "envs" / "environment.yaml")
 
 
 onstart:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from mcnet import engine, paths
+from mcnet.orchestration import snakemake_internals
+from mcnet import paths
 
 
 include: paths.PIPELINE / "Snakefile"
@@ -13,8 +14,8 @@ def pretend():
         for name in job.output:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).mkdir(exist_ok=True) if name.is_directory else Path(name).touch()
-        plan.ledger.finish(map(str, job.output), engine.made_from(plan.ledger, job))
+        plan.ledger.finish(map(str, job.output), snakemake_internals.made_from(plan.ledger, job))
     plan.ledger.checksums.save()
 
 
-engine.around_planning(workflow, before=lambda: None, after=pretend)
+snakemake_internals.around_planning(workflow, before=lambda: None, after=pretend)

@@ -11,12 +11,13 @@ import numpy as np
 from common import Bench, show, timed
 
 from mcnet import paths
+from mcnet.catalogue.atlases import AAL
+from mcnet.commands.foresight import foresee_failures
 from mcnet.errors import InputError
-from mcnet.foresight import foresee_failures
-from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.settings import load_settings
 from mcnet.study.load import load_study
-from mcnet.tables import read_own_table, read_table
+from mcnet.tables.own import read_own_table
+from mcnet.tables.spreadsheets import read_table
 
 TWINS = {"T1w": "clean_t1", "pet": "clean_pet", "bold": "clean_bold"}
 
@@ -64,7 +65,7 @@ def against_twin(case: str) -> dict[str, float]:
         known = np.isfinite(found + clean)
         return {"r": np.corrcoef(found[known], clean[known])[0, 1]}
     table = paths.PET if modality == "pet" else paths.MRI
-    found, clean = (read_own_table(each / table)[CEREBRAL_REGIONS].to_numpy() for each in folders)
+    found, clean = (read_own_table(each / table)[AAL.cerebral].to_numpy() for each in folders)
     percent = 100 * np.abs(found / clean - 1)
     return {"median %": np.nanmedian(percent), "worst %": np.nanmax(percent)}
 

@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 from nibabel.affines import from_matvec
 
-from mcnet.regions import CEREBRAL_REGIONS
-from mcnet.tables import read_own_table
+from mcnet.catalogue.atlases import AAL
+from mcnet.tables.own import read_own_table
 
 FINE_HEADS = ("forrest", "myconnectome", "uih")  # the three with voxels of 1 mm
 ONE_THREAD = dict.fromkeys(
@@ -136,7 +136,7 @@ def logged_seconds(output: Path, logs: str) -> float:
 
 def volumes(output: Path) -> pd.DataFrame:
     table = read_own_table(output / "features" / "mri.tsv")
-    return table.set_index(["participant_id", "session_id"])[["icv_mm3", *CEREBRAL_REGIONS]]
+    return table.set_index(["participant_id", "session_id"])[["icv_mm3", *AAL.cerebral]]
 
 
 def standard_volumes(output: Path) -> pd.DataFrame:

@@ -18,20 +18,19 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import mcnet
-from mcnet import features
-from mcnet.learning.calibration import log_odds
-from mcnet.learning.cohort import build_cohort
-from mcnet.learning.methods import METHODS
-from mcnet.learning.metrics import all_metrics
-from mcnet.learning.rounds import Design, run_round
-from mcnet.learning.tasks import seed_round
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.catalogue.atlases import AAL
+from mcnet.features import importing
+from mcnet.learning.comparison.registry import METHODS
+from mcnet.learning.evaluation.calibration import log_odds
+from mcnet.learning.evaluation.folds import Design, run_fold, seed_fold
+from mcnet.learning.evaluation.metrics import all_metrics
+from mcnet.learning.tasks.cohort import build_cohort
 from mcnet.settings import load_settings
 from mcnet.simulate import disease
 from mcnet.simulate.tables import simulate_tables
-from mcnet.study.feature_folder import read_measures
 from mcnet.study.load import load_study
-from mcnet.tables import read_own_table
+from mcnet.study.sources.feature_folder import read_measures
+from mcnet.tables.own import read_own_table
 
 bench = Bench(__doc__, real_data=False)
 # The defaults were chosen on other seeds.
@@ -50,7 +49,7 @@ def cohort_of(name: str):
     tables = (
         read_measures(study, "T1w"),
         read_measures(study, "pet"),
-        features.clinical_table(study),
+        importing.clinical_table(study),
     )
     return build_cohort(*tables, settings)
 
@@ -65,9 +64,9 @@ def one_round(
 ) -> tuple[np.ndarray, float]:
     """The probabilities of the fresh people with MCI, and the CPU seconds of training."""
     data, settings = cohort_of(cohort) if cohort else train, load_settings({"mcnet": changes})
-    seed_round(0, number)
+    seed_fold(0, number)
     built, start = METHODS["mcnet"][method].build(data, settings.mcnet), time.process_time()
-    calibration, _ = run_round(built, Design.of(data, 10, 0, []), number)
+    calibration, _ = run_fold(built, Design.of(data, 10, 0, []), number)
     seconds = time.process_time() - start
     return calibration(built.score(fresh)), seconds
 
@@ -120,7 +119,7 @@ show(f"The {len(truth)} people with MCI among 10,000 fresh ones", rows)
 planted = {"mri": disease.LIMBIC_ATROPHY + disease.CORTICAL_ATROPHY, "pet": disease.HYPOMETABOLISM}
 top = read_own_table(model / "importance.tsv").query("rank <= 10")
 top["planted"] = [
-    planted[m][CEREBRAL_REGIONS.index(r)] > 0
+    planted[m][AAL.cerebral.index(r)] > 0
     for m, r in zip(top["modality"], top["region"], strict=True)
 ]
 show(

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import torch
 
+from mcnet.catalogue.atlases import AAL
+from mcnet.features.series import save_series
 from mcnet.models.bilstm import crops, lstm_over_crops
-from mcnet.regions import ALL_REGIONS
-from mcnet.series import save_series
 from mcnet.simulate.series import simulate_runs
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 bench = Bench(__doc__)
 
@@ -62,7 +62,7 @@ real, folder = bench.heads.parent / "cni2019", bench.work / "cni2019"
 if not folder.exists():
     (folder / "timeseries").mkdir(parents=True)
     for name, series in np.load(real / "timeseries_aal116.npz").items():
-        save_series(folder / "timeseries" / name, pd.DataFrame(series, columns=ALL_REGIONS), 2.5)
+        save_series(folder / "timeseries" / name, pd.DataFrame(series, columns=AAL.regions), 2.5)
 compare("cni2019", f"clinical={real / 'participants.tsv'}", "bilstm.groups=[CN, ADHD]")
 
 if not (bench.work / "large").exists():

@@ -15,15 +15,15 @@ import numpy as np
 from nibabel.affines import apply_affine
 from scipy import ndimage
 
-from mcnet.imaging import bold
+from mcnet.imaging.fmri import bold
 from mcnet.imaging.image import Image
-from mcnet.imaging.motion import MotionTracker, from_parameters, to_parameters
+from mcnet.imaging.registration.motion import MotionTracker, from_parameters, to_parameters
 from mcnet.imaging.scan import RawScan
 from mcnet.paths import BoldFiles
 from mcnet.simulate import scanner
 from mcnet.simulate.head import Head, shrinking
 from mcnet.simulate.series import MEMBERSHIP, simulate_series
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 bench = Bench(__doc__)
 output, rng = bench.open_heads(), np.random.default_rng(4)

@@ -19,16 +19,16 @@ import pandas as pd
 import torch
 from sklearn.metrics import roc_auc_score
 
-from mcnet import features
-from mcnet.learning.methods import METHODS, Network
-from mcnet.learning.rounds import run_round
-from mcnet.learning.tasks import read_design, seed_round
+from mcnet.features import importing
+from mcnet.features.series import RUN_COLUMNS
+from mcnet.learning.comparison.registry import METHODS, Network
+from mcnet.learning.evaluation.folds import run_fold, seed_fold
+from mcnet.learning.tasks.registry import read_design
 from mcnet.learning.training import choose_device
-from mcnet.series import RUN_COLUMNS
 from mcnet.settings import load_settings
 from mcnet.simulate.series import simulate_runs
 from mcnet.simulate.tables import simulate_tables
-from mcnet.tables import read_own_table, write_table
+from mcnet.tables.own import read_own_table, write_table
 
 bench, settings = Bench(__doc__, real_data=False), load_settings()
 
@@ -42,17 +42,17 @@ def simulate() -> None:
     people["name"] = people["participant_id"] + "_" + people["session_id"]
     write_table(people.reindex(columns=RUN_COLUMNS), runs / "runs.tsv")
     dfc = settings.dfc.model_dump()
-    features.write_connectivity(runs / "runs.tsv", runs / "timeseries", runs / "dfc", dfc)
+    importing.write_connectivity(runs / "runs.tsv", runs / "timeseries", runs / "dfc", dfc)
 
 
 def train(model: str, name: str, device: str):
     """The first round: the trained method, its test people's predictions, and the seconds."""
     design = read_design(model, bench.work / model, settings)
-    seed_round(settings.seed, 0)
+    seed_fold(settings.seed, 0)
     method = METHODS[model][name].build(design.inside, getattr(settings, model))
     method.to(choose_device(device))
     start = time.perf_counter()
-    predictions = run_round(method, design, 0)[1].query("test_set == 'cross-validation'")
+    predictions = run_fold(method, design, 0)[1].query("test_set == 'cross-validation'")
     return method, predictions, time.perf_counter() - start
 
 

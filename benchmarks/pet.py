@@ -13,27 +13,28 @@ import ants
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mcnet.imaging import acpc
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.tracers import FDG
 from mcnet.imaging.anatomy import Anatomy
-from mcnet.imaging.bias import correct_bias
-from mcnet.imaging.coregister import FDG_CONTRAST, coregister
 from mcnet.imaging.image import FWHM_PER_SIGMA, Image
-from mcnet.imaging.motion import from_parameters
-from mcnet.imaging.normalise import normalise
-from mcnet.imaging.pet import regional_uptake
-from mcnet.imaging.pet_frames import average_frames
-from mcnet.imaging.picture import draw_alignment, draw_anatomy
+from mcnet.imaging.pet.frames import average_frames
+from mcnet.imaging.pet.uptake import regional_uptake
+from mcnet.imaging.pictures import draw_alignment, draw_anatomy
+from mcnet.imaging.registration.motion import from_parameters
+from mcnet.imaging.registration.to_t1 import coregister
+from mcnet.imaging.registration.to_template import normalise
 from mcnet.imaging.scan import RawScan, read_t1
-from mcnet.imaging.skullstrip import hdbet_mask
-from mcnet.imaging.tissue import segment
+from mcnet.imaging.t1 import acpc
+from mcnet.imaging.t1.n4 import correct_bias
+from mcnet.imaging.t1.skullstrip import hdbet_mask
+from mcnet.imaging.t1.tissue import segment
 from mcnet.imaging.weights import HD_BET
 from mcnet.paths import T1Files
-from mcnet.regions import ALL_REGIONS
 
 bench = Bench(__doc__)
 output, rng = bench.open_heads(), np.random.default_rng(4)
 PARIETAL = [
-    1 + ALL_REGIONS.index(f"{n}_L")
+    1 + AAL.regions.index(f"{n}_L")
     for n in ("Parietal_Inf", "Angular", "SupraMarginal", "Precuneus", "Parietal_Sup")
 ]
 
@@ -60,7 +61,7 @@ def scanned(activity: Image, pose: np.ndarray) -> Image:
 
 
 def measure(image: Image, anatomy: Anatomy) -> tuple[np.ndarray, np.ndarray]:
-    found = coregister(image, anatomy, FDG_CONTRAST, 2.5).transform
+    found = coregister(image, anatomy.tissues, FDG.contrast, FDG.blur_mm).transform
     return found, regional_uptake(image, found, anatomy, "cerebellum", True).regions[:90]
 
 
@@ -68,11 +69,11 @@ rows = []
 for head in (*FINE_HEADS, "IXI175"):
     files = T1Files(f"sub-{head}", "ses-01")
     whole, t1 = (
-        Anatomy.load(output / files.labels, output / files.tissues),
+        Anatomy.load(output / files.labels, output / files.tissues, AAL),
         Image.load(output / files.corrected),
     )
     anatomy, soft = (
-        whole.cropped(16),
+        whole.cropped(),
         ~whole.mask.data & (t1.data > 0.3 * t1.data[whole.mask.data].mean()),
     )
     low = np.arange(t1.shape[2]) < 20  # hot muscle in the neck
@@ -138,12 +139,19 @@ head = correct_bias(upright, pose.scaling)
 mask = hdbet_mask(head, HD_BET.find(bench.given.weights))
 warp = normalise(head, mask, pose.scaling, 4).to_template
 found = segment(head, mask, warp)
-anatomy = Anatomy.from_template(found.tissues, warp)
+anatomy = Anatomy.from_template(found.tissues, warp, AAL)
 image = RawScan(real / "cmtk_pat001_pet.nii.gz").frame(0)
-fit = coregister(image, anatomy, FDG_CONTRAST, 2.5)
+fit = coregister(image, anatomy.tissues, FDG.contrast, FDG.blur_mm)
 no_hippocampus = head.like(np.zeros_like(head.data))
-draw_anatomy(head, anatomy, found.lesions, no_hippocampus, bench.work / "real-t1.webp")
-draw_alignment(image, fit.transform, anatomy, bench.work / "real-pet.webp")
+draw_anatomy(
+    head,
+    anatomy.tissues,
+    anatomy.labels,
+    found.lesions,
+    no_hippocampus,
+    bench.work / "real-t1.webp",
+)
+draw_alignment(image, fit.transform, anatomy.tissues, bench.work / "real-pet.webp")
 show(
     "The real pair; see real-t1.webp and real-pet.webp",
     {"t1_fit": fit.correlation, "stretch_gain": fit.stretch_gain},

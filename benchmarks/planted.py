@@ -6,11 +6,12 @@ import nibabel as nib
 import numpy as np
 from scipy import fft, ndimage, optimize
 
-from mcnet.imaging.atlas import CSF, GREY, WHITE, region_means
+from mcnet.catalogue.atlases import AAL
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import Warp, load_linear
+from mcnet.imaging.regional import region_means
+from mcnet.imaging.registration.transforms import Warp, load_linear
+from mcnet.imaging.tissue_maps import CSF, GREY, WHITE
 from mcnet.paths import T1Files
-from mcnet.regions import ALL_REGIONS
 
 
 class RealHead:
@@ -29,7 +30,7 @@ class RealHead:
 
     def _hippocampus(self) -> tuple[np.ndarray, float]:
         """The share of each voxel that is left hippocampus, and the intensity of fluid near it."""
-        region = self.labels == 1 + ALL_REGIONS.index("Hippocampus_L")
+        region = self.labels == 1 + AAL.regions.index("Hippocampus_L")
         near = ndimage.binary_dilation(region, iterations=10) & (self.tissues[CSF] > 0.9)
         return region * self.tissues[GREY], float(np.percentile(self.image.data[near], 25))
 

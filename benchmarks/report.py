@@ -7,11 +7,12 @@ from common import Bench, logged_seconds, show
 from playwright.sync_api import sync_playwright
 
 from mcnet import paths
+from mcnet.catalogue.atlases import AAL
 from mcnet.imaging.anatomy import Anatomy
 from mcnet.imaging.image import Image
-from mcnet.imaging.picture import draw_anatomy
+from mcnet.imaging.pictures import draw_anatomy
 from mcnet.simulate.tables import simulate_tables
-from mcnet.tables import read_own_table, write_table
+from mcnet.tables.own import read_own_table, write_table
 
 bench = Bench(__doc__)
 heads = bench.open_heads("report")
@@ -20,9 +21,11 @@ files = paths.T1Files("sub-forrest", "ses-01")
 head, lesions, hippocampus = (
     Image.load(heads / name) for name in (files.corrected, files.lesions, files.hippocampus)
 )
-anatomy = Anatomy.load(heads / files.labels, heads / files.tissues)
+anatomy = Anatomy.load(heads / files.labels, heads / files.tissues, AAL)
 start = time.perf_counter()
-draw_anatomy(head, anatomy, lesions, hippocampus, bench.work / "picture.webp")
+draw_anatomy(
+    head, anatomy.tissues, anatomy.labels, lesions, hippocampus, bench.work / "picture.webp"
+)
 row = {
     "pictures": (time.perf_counter() - start) * len(list(heads.glob("qc/pictures/*"))),
     "report": logged_seconds(heads, "report.log"),

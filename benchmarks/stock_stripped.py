@@ -11,7 +11,7 @@ import ants
 import numpy as np
 import pandas as pd
 
-from mcnet.imaging.atlas import DATA
+from mcnet.paths import DATA
 
 scan, folder = ants.image_read(sys.argv[1]), Path(sys.argv[2])
 head, template_mask, atlas = (

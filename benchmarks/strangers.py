@@ -4,21 +4,23 @@ import numpy as np
 import pandas as pd
 from common import Bench, show
 
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.tracers import FDG
 from mcnet.errors import ScanError
 from mcnet.imaging.anatomy import Anatomy
-from mcnet.imaging.coregister import BOLD_CONTRAST, FDG_CONTRAST, coregister
+from mcnet.imaging.fmri import bold
 from mcnet.imaging.image import FWHM_PER_SIGMA, Image
+from mcnet.imaging.registration.to_t1 import coregister, mirror_ratio
 from mcnet.imaging.scan import RawScan
-from mcnet.jobs import bold_signals, pet_uptake
-from mcnet.jobs.coregistration import judge_fit
 from mcnet.paths import T1Files
-from mcnet.status import Status
+from mcnet.qc.limits import LIMITS
+from mcnet.qc.status import Status
 
 bench = Bench(__doc__)
 output, rng = bench.open_heads(), np.random.default_rng(0)
 people = sorted(path.name for path in bench.heads.glob("sub-*"))
 anatomies = {
-    person: Anatomy.load(output / files.labels, output / files.tissues).cropped(16)
+    person: Anatomy.load(output / files.labels, output / files.tissues, AAL).cropped()
     for person in people
     for files in [T1Files(person, "ses-01")]
 }
@@ -44,13 +46,19 @@ scans = [
 ]
 rows = []
 for kind, owner, image in scans:
-    job, contrast = (bold_signals, BOLD_CONTRAST) if "BOLD" in kind else (pet_uptake, FDG_CONTRAST)
+    limit, *look = (
+        ("bold/t1_fit", bold.CONTRAST, bold.BLUR_MM)
+        if "BOLD" in kind
+        else ("pet/t1_fit", FDG.contrast, FDG.blur_mm)
+    )
     for person, anatomy in anatomies.items():
-        fit, is_used = coregister(image, anatomy, contrast, job.BLUR_MM), True
+        fit, status, is_used = coregister(image, anatomy.tissues, *look), Status(), True
         try:
-            if job is pet_uptake:
-                Status().judge(job.SHAPE, fit.stretch_gain)
-            judge_fit(Status(), job.FIT, fit, image, anatomy, contrast, job.BLUR_MM)
+            if "BOLD" not in kind:
+                status.judge("stretch_gain", fit.stretch_gain)
+            status.judge(limit, fit.correlation)
+            if fit.correlation < LIMITS[limit].usual[0]:
+                status.judge("mirror_ratio", mirror_ratio(fit, image, anatomy.tissues, *look))
         except ScanError:
             is_used = False
         rows.append((kind, person == owner, fit.correlation, fit.stretch_gain, is_used))

@@ -4,7 +4,7 @@ import numpy as np
 from common import FINE_HEADS, Bench, show, standard_volumes, volumes
 from planted import RealHead
 
-from mcnet.regions import HIPPOCAMPI
+from mcnet.catalogue.standard_volumes import HIPPOCAMPI
 
 bench = Bench(__doc__)
 from rescan import rescan

@@ -10,10 +10,11 @@ from common import Bench, show, standard_volumes, timed, volumes
 from scipy import stats
 
 from mcnet import paths
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.standard_volumes import HIPPOCAMPI
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import load_linear
-from mcnet.regions import CEREBRAL_REGIONS, HIPPOCAMPI
-from mcnet.tables import read_own_table
+from mcnet.imaging.registration.transforms import load_linear
+from mcnet.tables.own import read_own_table
 
 MANUAL_HIPPOCAMPI, MANUAL_CAUDATES = (48, 47), (36, 37)  # left, then right
 CAUDATES = ["Caudate_L", "Caudate_R"]
@@ -78,7 +79,7 @@ def change(case: str, before: tuple[str, str], after: tuple[str, str]) -> dict:
     """In percent: over the 90 regions, and of each hippocampus."""
     first, second = (table.loc[f"sub-{person}", session] for person, session in (before, after))
     left, right = 100 * (second[HIPPOCAMPI] / first[HIPPOCAMPI] - 1)
-    regions = regional_change(*(each[CEREBRAL_REGIONS].to_numpy() for each in (first, second)))
+    regions = regional_change(*(each[AAL.cerebral].to_numpy() for each in (first, second)))
     return {"case": case, "person": before[0], **regions, "left": left, "right": right}
 
 
@@ -100,7 +101,7 @@ def against_manual(scan: str) -> dict:
 
 
 bench.mcnet(bench.dataset("real", all_scans()), output, "features")
-table = standard_volumes(output).join(volumes(output)[CEREBRAL_REGIONS])
+table = standard_volumes(output).join(volumes(output)[AAL.cerebral])
 qc = read_own_table(output / paths.QC)
 show("Scans that are not ok", qc.query("status != 'ok'")[["participant_id", "status", "reason"]])
 
@@ -145,13 +146,13 @@ show("Against DLMUSE", [row])
 clean, lesioned = (table.loc[f"sub-{person}", FIRST] for person in ("uih", "lesions"))
 moved = 100 * (lesioned / clean - 1)
 row = moved[CAUDATES].to_dict() | {
-    "regions over 5%": (moved[CEREBRAL_REGIONS].abs() > 5).sum(),
-    "worst": moved[CEREBRAL_REGIONS].abs().max(),
+    "regions over 5%": (moved[AAL.cerebral].abs() > 5).sum(),
+    "worst": moved[AAL.cerebral].abs().max(),
     "ml without": clean["white_lesions_mm3"] / 1000,
     "ml with": lesioned["white_lesions_mm3"] / 1000,
 }
 show("Percent change by 30 ml of planted lesions", [row])
-moved = 100 * (table.loc["sub-infarct", FIRST] / clean - 1)[CEREBRAL_REGIONS].abs()
+moved = 100 * (table.loc["sub-infarct", FIRST] / clean - 1)[AAL.cerebral].abs()
 row = {"n/a": moved.isna().sum(), "median of the rest": moved.median(), "worst": moved.max()}
 show("Regions beside a planted infarct", [row])
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from mcnet.imaging.image import Image
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 WRONG_MEDIAN, WRONG_WORST = 3, 20  # percent; a run that is ok beyond either is silently wrong
 rng = np.random.default_rng(2027)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcnet.errors import InputError
-from mcnet.folders import check_prediction_file
+from mcnet.orchestration.outputs.folders import check_prediction_file
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -81,13 +81,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(given: argparse.Namespace) -> int:
-    from mcnet.launcher import run_workflow
+    from mcnet.orchestration.launcher import run_workflow
 
     return run_workflow(given.input, given.output, given.options)
 
 
 def _check(given: argparse.Namespace) -> None:
-    from mcnet.check import check_study
+    from mcnet.commands.check import check_study
     from mcnet.settings import load_settings, read_overrides
 
     settings = load_settings(read_overrides(given.configfile, given.config))
@@ -95,7 +95,7 @@ def _check(given: argparse.Namespace) -> None:
 
 
 def _predict(given: argparse.Namespace) -> None:
-    from mcnet.prediction import predict, save_prediction
+    from mcnet.commands.predict import predict, save_prediction
 
     out, work = given.out, given.work
     if out:

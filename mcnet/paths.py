@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
+DATA = PACKAGE / "data"
 # A wheel carries the Snakefile, workflow/ and config.yaml; a checkout has them beside the package.
-PIPELINE = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parent
+PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parent
 LAUNCH_FOLDER = "MCNET_LAUNCH_DIR"  # the environment variable: where relative settings start
+FAULT_FOR_CALLER = "MCNET_FAULT_FILE"  # another: where a Python caller awaits a fault's message
 
 REPORT = "report.html"
 QC = "qc/scans.tsv"
@@ -28,6 +30,7 @@ STUDY = ".mcnet/study.json"
 SETTINGS = "logs/settings.json"
 PEOPLE = "qc/people"
 EDITS = "edits"  # what the user has changed by hand
+INTERIM = ".mcnet/interim"
 LEDGER = ".mcnet/ledger.jsonl"
 CHECKSUMS = ".mcnet/checksums.json"
 REMEMBERED = ".mcnet/remembered.json"
@@ -46,7 +49,7 @@ def model(name: str) -> str:
     return f"models/{name}"
 
 
-def training_round(name: str, number: int | str) -> str:
+def training_fold(name: str, number: int | str) -> str:
     return f".mcnet/rounds/{name}/{number}"
 
 
@@ -92,6 +95,10 @@ class ScanFiles:
     def status(self, step: str) -> str:
         return f".mcnet/status/{self.participant}/{self.name}_{step}.json"
 
+    def interim(self, name: str) -> str:
+        """Name an image that only a later step reads."""
+        return f"{INTERIM}/{self.participant}/{self.name}_{name}.nii.gz"
+
     def log(self, step: str) -> str:
         return log(f"{self.participant}/{self.name}_{step}")
 
@@ -128,7 +135,12 @@ class T1Files(ScanFiles):
         self.labels = f"{self.stem}_space-{space}_atlas-AAL_dseg.nii.gz"
         self.measures = f"{self.stem}_space-{space}_atlas-AAL_volumes.json"
         self.picture = f"qc/pictures/{self.name}_space-{space}_T1w.webp"
-        self.verdict = self.status("followup_change" if followup else "t1_volumes")
+        self.imaged = self.interim(f"space-{space}_imaged")
+        self.growth, self.infarct = self.interim("growth"), self.interim("infarct")
+        self.to_baseline = self.interim("to_baseline")
+        # The status of the last step that knows no atlas, and of the very last.
+        self.segmented = self.status("followup_change" if followup else "t1_segment")
+        self.verdict = self.status("followup_volumes" if followup else "t1_volumes")
 
 
 class PetFiles(ScanFiles):
@@ -138,6 +150,7 @@ class PetFiles(ScanFiles):
         self.rigid = f"{self.stem}_from-pet_to-ACPC_mode-image_xfm.txt"
         self.measures = f"{self.stem}_atlas-AAL_suvr.json"
         self.picture = f"qc/pictures/{self.name}_pet.webp"
+        self.average = self.interim("pet")
         self.verdict = self.status("pet_uptake")
 
 

@@ -1,7 +1,8 @@
 """What each setting may be. The defaults and their meanings stand in config.yaml alone."""
 
 import difflib
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,8 +13,9 @@ from pydantic import PositiveFloat as Positive
 from pydantic import PositiveInt as Count
 
 from mcnet.errors import InputError
-from mcnet.launcher import PATH_SETTINGS, for_snakemake
 from mcnet.paths import PIPELINE
+
+PATH_SETTINGS = ("input", "output", "clinical", "hd_bet_weights")
 
 PREPROCESSING = ("brain_extraction", "t1", "pet", "fmri")  # what decides a feature's value
 
@@ -23,6 +25,10 @@ Rounds = Annotated[int, Field(ge=3, le=100)]  # one subset to test, one to valid
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """Copy the section with `changes`, which are checked as a user's would be."""
+        return self.model_validate(self.model_dump() | dict(changes))
 
 
 def _require(condition: bool, demand: str) -> None:
@@ -173,6 +179,16 @@ class Settings(Section):
         )
         return self
 
+    def pick(self, names: Iterable[str]) -> dict[str, Any]:
+        """Give the settings `names`, such as `seed` or `t1.voxel_mm`, nested as in config.yaml."""
+        values = self.model_dump(mode="json")
+        picked: dict[str, Any] = {}
+        for section, dot, key in (name.partition(".") for name in names):
+            picked = merged(
+                picked, {section: {key: values[section][key]} if dot else values[section]}
+            )
+        return picked
+
     @property
     def shortest_run_s(self) -> float:
         return max(self.fmri.min_seconds, self.dfc.window_s)
@@ -200,6 +216,20 @@ def load_settings(
     for name in PATH_SETTINGS:
         if (path := getattr(settings, name)) is not None:
             setattr(settings, name, str(((cwd or Path()) / Path(path).expanduser()).resolve()))
+    return settings
+
+
+def declared_settings(values: Mapping[str, Any]) -> Settings:
+    """Make settings that hold only `values`, from `Settings.pick`. Reading another one fails."""
+
+    def keep(section: Section, names: Mapping[str, Any]) -> None:
+        for name, value in list(vars(section).items()):
+            if name not in names:
+                del vars(section)[name]
+            elif isinstance(value, Section):
+                keep(value, names[name])
+
+    keep(settings := load_settings(values), values)
     return settings
 
 
@@ -246,3 +276,12 @@ def _explain(fault: Any) -> str:
     if fault["type"] == "missing":
         return f"The setting '{name}' is missing. Put it back into config.yaml."
     return f"The setting '{name}' is {fault['input']!r}. {fault['msg']}."
+
+
+def for_snakemake(setting: str) -> str:
+    """Snakemake reads a value as YAML, once it has stripped its quotes, and takes no dotted key."""
+    key, _, value = setting.partition("=")
+    if key in PATH_SETTINGS:
+        return f"{key}= {json.dumps(value, ensure_ascii=False)} "
+    section, dot, name = key.partition(".")
+    return f"{section}={{{name}: {value}}}" if dot else setting

@@ -10,11 +10,12 @@ import numpy as np
 from nibabel.affines import apply_affine
 from scipy import ndimage
 
-from mcnet.imaging.atlas import DATA, bundled
 from mcnet.imaging.image import Image, ramp
-from mcnet.imaging.intensity import fit_intensities
-from mcnet.imaging.normalise import fit_affine, syn
-from mcnet.imaging.skullstrip import deepbet_mask
+from mcnet.imaging.registration.to_template import fit_affine, syn
+from mcnet.imaging.t1.intensity import fit_intensities
+from mcnet.imaging.t1.skullstrip import deepbet_mask
+from mcnet.imaging.templates import bundled
+from mcnet.paths import DATA
 
 ICBM = Path(nilearn.__file__).parent / "datasets" / "data"
 THOROUGH_SYN = (

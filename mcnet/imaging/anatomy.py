@@ -1,48 +1,47 @@
-"""A person's regions and tissues at one visit: what PET and fMRI are measured against."""
+"""A person's regions and tissues at one visit: what all regional measures are taken from."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from mcnet.imaging.atlas import bundled
+from mcnet.catalogue.atlases import Atlas
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import Warp
+from mcnet.imaging.registration.transforms import Warp
+from mcnet.imaging.tissue_maps import brain_box, brain_mask
 
 
 @dataclass(frozen=True)
 class Anatomy:
-    labels: Image  # AAL regions 1 to 116
-    tissues: Image  # (x, y, z, 3) probabilities, zero outside the brain mask
+    """The labels of an atlas and the tissue maps, on one grid."""
+
+    labels: Image
+    tissues: Image  # (x, y, z, 3)
+    atlas: Atlas
 
     @classmethod
-    def load(cls, labels: Path, tissues: Path) -> "Anatomy":
-        return cls(Image.load(labels), Image.load(tissues))
+    def load(cls, labels: Path, tissues: Path, atlas: Atlas) -> "Anatomy":
+        """Read the two images."""
+        return cls(Image.load(labels), Image.load(tissues), atlas)
 
     @classmethod
-    def from_template(cls, tissues: Image, to_template: Warp) -> "Anatomy":
-        inside = _any_tissue(tissues)
-        labels = bundled("aal").at(to_template(tissues.points(inside)), order=0)
-        return cls(tissues.filled(inside, labels), tissues)
+    def from_template(cls, tissues: Image, to_template: Warp, atlas: Atlas) -> "Anatomy":
+        """Label each voxel of the brain as the atlas labels its place in the template."""
+        inside = brain_mask(tissues).data
+        labels = Image.load(atlas.image).at(to_template(tissues.points(inside)), order=0)
+        return cls(tissues.filled(inside, labels), tissues, atlas)
 
     @cached_property
     def mask(self) -> Image:
-        return self.tissues.like(_any_tissue(self.tissues))
+        """The brain."""
+        return brain_mask(self.tissues)
 
-    def cropped(self, margin_mm: float) -> "Anatomy":
-        box = self.mask.box_around(margin_mm)
-        return Anatomy(self.labels.cropped(box), self.tissues.cropped(box))
+    def carried(self, to_here: Warp, tissues: Image) -> "Anatomy":
+        """Bring the labels to another visit, with `tissues`, whose points `to_here` takes here."""
+        points = to_here(self.labels.points(self.mask.data))
+        labels = self.labels.filled(self.mask.data, self.labels.at(points, order=0))
+        return Anatomy(labels, tissues, self.atlas)
 
-    def carried(self, to_here: Warp) -> "Anatomy":
-        """This anatomy at another visit, whose points `to_here` takes to this one."""
-        inside = self.mask.data
-        points = to_here(self.labels.points(inside))
-        return Anatomy(
-            self.labels.filled(inside, self.labels.at(points, order=0)),
-            self.labels.filled(inside, self.tissues.frames_at(points)),
-        )
-
-
-def _any_tissue(tissues: Image) -> np.ndarray:
-    return tissues.data @ np.ones(3, np.float32) > 0.5
+    def cropped(self) -> "Anatomy":
+        """Cut both images down to the brain and a margin."""
+        box = brain_box(self.tissues)
+        return Anatomy(self.labels.cropped(box), self.tissues.cropped(box), self.atlas)

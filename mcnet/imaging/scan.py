@@ -6,7 +6,7 @@ import numpy as np
 from mcnet.errors import ScanError
 from mcnet.imaging.image import Image
 from mcnet.imaging.repairs import unwrapped, without_noisy_air
-from mcnet.study.header import Header, as_scan_error
+from mcnet.study.headers.image_header import Header, as_scan_error
 
 WRAPPED = "its brightest values had wrapped round in 16 bits, and were restored"
 MAX_T1_VOLUMES = 8  # echoes, or repeats

@@ -1,31 +1,32 @@
 """Methods made of a way to describe each row by numbers, and a scikit-learn estimator."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-from mcnet.learning.cohort import Cohort
-from mcnet.learning.method import validation_loss
-from mcnet.learning.runs import Runs
+from mcnet.learning.data import Data
+from mcnet.learning.fitting import validation_loss
 from mcnet.learning.scaling import Scaling, without_wild
+from mcnet.learning.tasks.cohort import Cohort
+from mcnet.learning.tasks.runs import Runs
 
-Describe = Callable[[Any], np.ndarray]
+type Describe[D] = Callable[[D], np.ndarray]  # from data to (rows, numbers)
 STRENGTHS = np.logspace(-3, 0, 7)
 
 
-class Classical:
+class Classical[D: Data]:
     """Of the `candidates`, the one that does best on the validation people is kept."""
 
-    def __init__(self, describe: Describe, candidates: Iterable[Any]) -> None:
+    def __init__(self, describe: Describe[D], candidates: Iterable[BaseEstimator]) -> None:
         self.describe, self.candidates = describe, list(candidates)
 
-    def targets(self, training: Any) -> np.ndarray:
+    def targets(self, training: D) -> np.ndarray:
         """NaN for a row that is not trained on."""
         return training.people["label"].to_numpy()
 
-    def fit(self, training: Any, validation: Any) -> None:
+    def fit(self, training: D, validation: D) -> None:
         training = training.take(np.flatnonzero(np.isfinite(self.targets(training))))
         values = self.describe(training)
         self.scaling = Scaling(values.shape[1]).fit([without_wild(values)])
@@ -36,7 +37,7 @@ class Classical:
             key=lambda fitted: validation_loss(_scores(fitted, held_out), validation.people),
         )
 
-    def score(self, data: Any) -> np.ndarray:
+    def score(self, data: D) -> np.ndarray:
         return _scores(self.estimator, self._scaled(self.describe(data)))
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
@@ -44,22 +45,17 @@ class Classical:
         return self.scaling(values).nan_to_num().double().numpy()
 
 
-def _scores(estimator: Any, values: np.ndarray) -> np.ndarray:
+def _scores(estimator: BaseEstimator, values: np.ndarray) -> np.ndarray:
     return getattr(estimator, "decision_function", estimator.predict)(values)
 
 
 def baseline_measures(cohort: Cohort) -> np.ndarray:
-    return np.hstack([cohort.mri[:, 0], cohort.pet[:, 0], cohort.covariates])
+    return np.hstack([*(view[:, 0] for view in cohort.views.values()), cohort.covariates])
 
 
 def whole_run_connectivity(runs: Runs) -> np.ndarray:
     return np.array([runs.static_connectivity(row) for row in range(len(runs.people))])
 
 
-def logistic(describe: Describe) -> Classical:
+def logistic[D: Data](describe: Describe[D]) -> Classical[D]:
     return Classical(describe, (LogisticRegression(alpha=1 / c, max_iter=1000) for c in STRENGTHS))
-
-
-def linear_model(data: Cohort | Runs) -> Classical:
-    """Ridge logistic regression: the yardstick that stands beside every trained model."""
-    return logistic(baseline_measures if isinstance(data, Cohort) else whole_run_connectivity)

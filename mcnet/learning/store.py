@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from mcnet import paths
+from mcnet.catalogue.tasks import TASK_SPECS
 from mcnet.errors import InputError
-from mcnet.learning.calibration import Calibration
-from mcnet.learning.covariates import coding_by_mean
+from mcnet.learning.evaluation.calibration import Calibration
+from mcnet.learning.tasks.covariates import coding_by_mean
 
 FORMAT_VERSION = 2
 DESCRIPTION, WEIGHTS = paths.MODEL_DESCRIPTION, "weights.safetensors"
@@ -31,24 +32,21 @@ DAMAGE = (
 
 @dataclass(frozen=True)
 class StoredModel:
-    name: str  # mcnet or bilstm
+    name: str  # of its task
     regions: dict[str, list[str]]
-    divided_by_icv: list[str]  # the MRI regions that are
-    covariate_coding: dict[str, str]
-    training_scans: list[str]  # from `scan_digests`, so that it knows them again without names
     measuring_method: int | None  # of its features; None if another tool made them
     settings: dict[str, Any]  # the sections that shaped it
     provenance: dict[str, Any]  # of its features: `Simulated`, and `Preprocessing` if it is known
     calibrations: list[Calibration]  # a round each
-    states: list[dict[str, Tensor]]  # a round each: weights and scaling
+    states: list[dict[str, Tensor]]  # a fold each: weights and scaling
+    divided_by_icv: list[str] = field(default_factory=list)  # the MRI regions that are
+    covariate_coding: dict[str, str] = field(default_factory=dict)
+    training_scans: list[str] = field(default_factory=list)  # as `scan_digests`, without names
 
     @property
     def question(self) -> str:
         """What its probability is of."""
-        if self.name == "bilstm":
-            return "Probability of {1} rather than {0}".format(*self.settings["bilstm"]["groups"])
-        months = self.settings["study"]["horizon_months"]
-        return f"Probability of conversion from MCI to dementia within {months:g} months"
+        return TASK_SPECS[self.name].question.format(**self.settings)
 
     def save(self, folder: Path) -> None:
         states = enumerate(self.states)
@@ -69,7 +67,7 @@ class StoredModel:
             if (version := described.pop("format_version")) > FORMAT_VERSION:
                 raise InputError(f"{folder} has the newer format {version}. Upgrade mcnet.")
             weights = (folder / WEIGHTS).read_bytes()
-            if described.pop("weights_sha256", _sha256(weights)) != _sha256(weights):
+            if described.pop("weights_sha256", None) not in (None, _sha256(weights)):
                 raise ValueError(f"{WEIGHTS} is not the file that was trained")
             calibrations = [Calibration(**each) for each in described.pop("calibrations")]
             states: list[dict[str, Tensor]] = [{} for _ in calibrations]
@@ -110,7 +108,6 @@ def _add_what_was_implied(described: dict[str, Any], state: dict[str, Tensor]) -
         for n, name in enumerate(names)
     }
     described["covariate_coding"] = {name: coding for name, coding in codings.items() if coding}
-    described["training_scans"] = []
 
 
 def _sha256(content: bytes) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mcnet.learning.metrics import calibration_bins, resample, roc_curves
+from mcnet.learning.evaluation.metrics import calibration_bins, resample, roc_curves
 from mcnet.report.page import data_url
 
 COLOURS = ("#1f5fa8", "#d9822b", "#3a9457", "#b23b3b", "#7b5aa6", "#8a6a4f", "#c95fa5", "#6b7280")

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mcnet import paths
-from mcnet.imaging.atlas import bundled
-from mcnet.regions import ALL_REGIONS
+from mcnet.catalogue.atlases import AAL
+from mcnet.imaging.templates import bundled
 from mcnet.report.charts import COLOURS, embedded
 from mcnet.report.results import Results
 
@@ -24,7 +24,7 @@ def top_regions(results: Results) -> list[dict[str, Any]]:
     for modality, rows in importance[importance["rank"] <= TOP].groupby("modality"):
         names = rows.pivot(index="rank", columns="months", values="region")
         table = names.rename(columns=lambda months: f"month {months:g}").reset_index()
-        picture = _brains(rows) if rows["region"].isin(ALL_REGIONS).all() else None
+        picture = _brains(rows) if rows["region"].isin(AAL.regions).all() else None
         found.append({"modality": modality.upper(), "table": table, "picture": picture})
     return found
 
@@ -36,8 +36,8 @@ def _brains(rows: pd.DataFrame) -> str:
     figure = Figure((1.9 * max(3, len(visits)) + 0.8, 3.6), layout="constrained")
     columns = figure.subplots(2, len(visits), squeeze=False, height_ratios=(1.2, 1)).T
     for column, (months, top) in zip(columns, visits, strict=True):
-        weights = np.zeros(len(ALL_REGIONS) + 1)
-        labels = [1 + ALL_REGIONS.index(name) for name in top["region"]]
+        weights = np.zeros(len(AAL.regions) + 1)
+        labels = [1 + AAL.regions.index(name) for name in top["region"]]
         weights[labels] = top["importance"] / (top["importance"].max() or 1)
         for axes, along in zip(column, (2, 0), strict=True):
             axes.imshow(brain.sum(along).T, "Greys", vmax=350, origin="lower")

@@ -1,15 +1,16 @@
 """What the report shows of a trained model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from mcnet import paths
-from mcnet.learning.metrics import CROSS_VALIDATION
+from mcnet.learning.evaluation.metrics import CROSS_VALIDATION
 from mcnet.report import charts
 from mcnet.report.page import data_url
 from mcnet.report.results import TITLES, Results
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 METRICS = {
     "auc": "AUC",
@@ -45,11 +46,13 @@ def describe_model(results: Results, model: str) -> dict[str, Any]:
     }
 
 
-def describe_comparison(results: Results, model: str, sections: dict[str, Any]) -> dict[str, Any]:
+def describe_comparison(
+    results: Results, model: str, made_from: Callable[[], str]
+) -> dict[str, Any]:
     folder = results.output / paths.comparison(model)
     if not (folder / "table.tsv").exists():
         return {}
-    if (folder / paths.MADE_FROM).read_text() != results.made_from(model, sections):
+    if (folder / paths.MADE_FROM).read_text() != made_from():
         return {"stale": True}
     table = read_own_table(folder / "table.tsv")
     shown = table[["method", "n"]].copy()
@@ -99,7 +102,7 @@ def _imputation(metrics: pd.DataFrame) -> pd.DataFrame:
             name.upper(): interval(*metrics.loc[f"{what}_{name}{suffix}", ["value", "low", "high"]])
             for name in ("mae", "rmse")
         }
-        for what, (title, rival) in IMPUTED.items()
-        for method, suffix in (("MCNet", ""), (rival.replace("_", " "), f"_{rival}"))
+        for what, (title, alternative) in IMPUTED.items()
+        for method, suffix in (("MCNet", ""), (alternative.replace("_", " "), f"_{alternative}"))
         if f"{what}_mae" in metrics.index
     )

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mcnet import paths
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.catalogue.atlases import AAL
 from mcnet.report.page import write_page
-from mcnet.report.quality import figures_of
+from mcnet.report.quality import metrics_of
 from mcnet.report.results import Results
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 ALWAYS_SHOWN = {
     "mri": ["Hippocampus_L", "Hippocampus_R"],
@@ -35,7 +35,7 @@ def write_people(
     scans = scans.merge(visits, how="left").sort_values(["months", "session_id", "modality"])
     by_person: dict[str, list[dict[str, Any]]] = {}
     for scan in scans.astype(object).where(scans.notna(), None).to_dict("records"):
-        extra = {"figures": figures_of(scan), "motion": _motion(results.output, scan)}
+        extra = {"metrics": metrics_of(scan), "motion": _motion(results.output, scan)}
         by_person.setdefault(scan["participant_id"], []).append(scan | extra)
     for person, own in by_person.items():
         changes = {name: _changes(table.get(person), name) for name, table in measures.items()}
@@ -48,8 +48,8 @@ def _changes(visits: pd.DataFrame | None, modality: str) -> dict[str, Any] | Non
     """Percent since the first scan, for the usual regions and those that changed most."""
     if visits is None or len(visits) < 2:
         return None
-    values = visits[CEREBRAL_REGIONS].to_numpy(float)
-    change = dict(zip(CEREBRAL_REGIONS, (100 * (values / values[0] - 1)).T, strict=True))
+    values = visits[AAL.cerebral].to_numpy(float)
+    change = dict(zip(AAL.cerebral, (100 * (values / values[0] - 1)).T, strict=True))
     largest = sorted(change, key=lambda name: -abs(np.nan_to_num(change[name][-1])))
     shown = dict.fromkeys([*ALWAYS_SHOWN[modality], *largest[:MOST_CHANGED]])
     return {"months": visits["months"].tolist(), "regions": {n: change[n].tolist() for n in shown}}

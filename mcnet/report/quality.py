@@ -14,7 +14,7 @@ WATCHED = (
     *("head_fit", "icv_ml", "mask_to_icv", "template_fit", "grey_white_contrast", "grey_share"),
     *("likeness", "mismatch", "t1_fit", "mean_fd_mm"),
 )
-NOT_FIGURES = {
+NOT_METRICS = {
     *("participant_id", "session_id", "modality", "status", "reason", "left_out", "file", "run"),
     *("picture", "verdict", "unusual", "urgency", "months", "aligned_to", "note", "task"),
 }
@@ -42,9 +42,9 @@ def worst_first(scans: pd.DataFrame) -> pd.DataFrame:
     return ordered.sort_values(["urgency", "unusual"], ascending=[True, False], kind="stable")
 
 
-def figures_of(scan: dict[str, Any]) -> dict[str, float]:
+def metrics_of(scan: dict[str, Any]) -> dict[str, float]:
     return {
-        name: value for name, value in scan.items() if name not in NOT_FIGURES and value is not None
+        name: value for name, value in scan.items() if name not in NOT_METRICS and value is not None
     }
 
 

@@ -1,7 +1,6 @@
 """What a finished output folder holds, read once for the summary and the report."""
 
 import json
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from mcnet import paths
-from mcnet.fingerprint import digest, fingerprint
-from mcnet.tables import read_own_table
+from mcnet.catalogue.tasks import TASK_SPECS
+from mcnet.tables.own import read_own_table
 
-TITLES = {"mcnet": "MCNet", "bilstm": "Full-BiLSTM"}
+TITLES = {name: task.title for name, task in TASK_SPECS.items()}
 
 
 @dataclass
@@ -38,12 +37,3 @@ class Results:
     def why_untrained(self, model: str) -> str | None:
         path = self.output / paths.model(model) / paths.NOT_TRAINED
         return path.read_text() if path.exists() else None
-
-    def made_from(self, model: str, sections: dict[str, Any]) -> str:
-        """A digest of a model's data and settings, by which an old comparison is known."""
-        names = (paths.MRI, paths.PET) if model == "mcnet" else (paths.RUNS,)
-        files = [self.output / name for name in (*names, paths.CLINICAL)]
-        files += sorted((self.output / paths.DFC).glob("*.npy")) if model == "bilstm" else []
-        checksums = [zlib.crc32(path.read_bytes()) for path in files]
-        code = [fingerprint(f"mcnet.jobs.compare_{job}") for job in ("method", "table")]
-        return digest([checksums, json.dumps(sections, sort_keys=True), code])

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from mcnet.imaging.atlas import GREY, bundled, region_sums
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.catalogue.atlases import AAL
+from mcnet.imaging.regional import region_sums
+from mcnet.imaging.templates import bundled
+from mcnet.imaging.tissue_maps import GREY
 
 
 def _pattern(**losses: float) -> np.ndarray:
-    return np.array([losses.get(name[:-2], 0.0) for name in CEREBRAL_REGIONS])
+    return np.array([losses.get(name[:-2], 0.0) for name in AAL.cerebral])
 
 
 LIMBIC_ATROPHY = _pattern(Hippocampus=0.36, Amygdala=0.3, ParaHippocampal=0.24)
@@ -18,5 +20,5 @@ HYPOMETABOLISM = _pattern(Cingulum_Post=0.24, Precuneus=0.2, Angular=0.22, Parie
 def typical_volumes() -> np.ndarray:
     """Grey matter in mm³: the template's, scaled to an ordinary old head."""
     priors = bundled("tissue_priors")
-    sums = region_sums(bundled("aal").thinned(2).data, priors.data[..., GREY])
-    return 0.7 * priors.voxel_mm3 * sums[: len(CEREBRAL_REGIONS)]
+    sums = region_sums(bundled("aal").thinned(2).data, priors.data[..., GREY], len(AAL.regions))
+    return 0.7 * priors.voxel_mm3 * sums[: len(AAL.cerebral)]

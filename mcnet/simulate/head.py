@@ -7,10 +7,11 @@ import numpy as np
 from nibabel.affines import apply_affine
 from scipy import fft, ndimage
 
-from mcnet.imaging.atlas import bundled, region_means
+from mcnet.catalogue.atlases import AAL
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import Warp
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.imaging.regional import region_means
+from mcnet.imaging.registration.transforms import Warp
+from mcnet.imaging.templates import bundled
 
 LEVELS = (40, 72, 92, 108)  # the template's intensity: CSF up to the first, white from the last
 
@@ -65,4 +66,6 @@ def grey_left(atrophy: Warp) -> np.ndarray:
     inside = grey.data > 0
     points, labels = grey.points(inside), bundled("aal").thinned(2).data[inside]
     stretch = atrophy.jacobian().at(2 * points - atrophy(points))  # where each point has gone
-    return region_means(labels, 1 / stretch, grey.data[inside])[: len(CEREBRAL_REGIONS)]
+    return region_means(labels, 1 / stretch, grey.data[inside], len(AAL.regions))[
+        : len(AAL.cerebral)
+    ]

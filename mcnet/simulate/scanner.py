@@ -6,9 +6,9 @@ import numpy as np
 from nibabel.affines import apply_affine
 from scipy import ndimage
 
-from mcnet.imaging.atlas import bundled
 from mcnet.imaging.image import FWHM_PER_SIGMA, Image
-from mcnet.imaging.motion import from_parameters
+from mcnet.imaging.registration.motion import from_parameters
+from mcnet.imaging.templates import bundled
 from mcnet.simulate.head import paint, template_tissues
 
 ToTemplate = Callable[[np.ndarray], np.ndarray]

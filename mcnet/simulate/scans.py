@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mcnet.catalogue.atlases import AAL
 from mcnet.imaging.image import Image
-from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.simulate import disease, scanner
 from mcnet.simulate.head import Head, grey_left, shrinking
 from mcnet.simulate.series import simulate_series
-from mcnet.tables import write_table
+from mcnet.tables.own import write_table
 
 GROUPS = ("pMCI", "sMCI", "CN", "pMCI", "sMCI", "CN", "pMCI", "sMCI", "CN", "AD")
 # The share of the worst damage at baseline, and how much more comes in three years.
 DAMAGE = {"CN": (0, 0.04), "sMCI": (0.15, 0.12), "pMCI": (0.35, 0.5), "AD": (0.7, 0.4)}
 MONTHS = (0, 6, 12, 24, 36)
-ON_THE_LEFT = np.array([name.endswith("_L") for name in CEREBRAL_REGIONS])
+ON_THE_LEFT = np.array([name.endswith("_L") for name in AAL.cerebral])
 VOLUMES, SECONDS = 96, 3.0
 
 
@@ -70,7 +70,7 @@ def _person(root: Path, seed: int, voxel_mm: float, number: int) -> pd.DataFrame
             images["func/{}_task-rest_bold"] = scanner.bold_image(to_template, series, motion, rng)
         for pattern, image in images.items():
             _save(image, root / name / session / f"{pattern.format(f'{name}_{session}')}.nii.gz")
-        keys = {"participant_id": name, "session_id": session, "region": CEREBRAL_REGIONS}
+        keys = {"participant_id": name, "session_id": session, "region": AAL.cerebral}
         truth.append(
             pd.DataFrame(keys | {"grey_left": grey_left(atrophy), "uptake_left": 1 - deficit})
         )

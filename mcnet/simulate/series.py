@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from mcnet.regions import ALL_REGIONS
-from mcnet.series import save_series
-from mcnet.tables import write_table
+from mcnet.catalogue.atlases import AAL
+from mcnet.features.series import save_series
+from mcnet.tables.own import write_table
 
 STATES, NETWORKS = 3, 5
 # The network of each region in each state. Left and right twins stay together.
 MEMBERSHIP = np.random.default_rng(116).integers(0, NETWORKS, (STATES, 58)).repeat(2, axis=1)
 DEFAULT_MODE = ("Cingulum_Post", "Precuneus", "Angular", "Frontal_Sup_Medial", "Frontal_Med_Orb")
-IN_DEFAULT_MODE = np.array([name.startswith(DEFAULT_MODE) for name in ALL_REGIONS])
+IN_DEFAULT_MODE = np.array([name.startswith(DEFAULT_MODE) for name in AAL.regions])
 
 
 def simulate_series(
@@ -34,10 +34,10 @@ def simulate_series(
     passed = np.searchsorted(changes, np.arange(volumes) * seconds)
     states = (rng.integers(STATES) + (-passed if backwards else passed)) % STATES
 
-    noise = rng.normal(size=(volumes, NETWORKS + 1 + len(ALL_REGIONS)))
+    noise = rng.normal(size=(volumes, NETWORKS + 1 + len(AAL.regions)))
     smooth = gaussian_filter1d(noise, 2 / seconds, axis=0)
     networks, shared, own = np.split(smooth, [NETWORKS, NETWORKS + 1], axis=1)
-    loadings = rng.normal(1, 0.15, len(ALL_REGIONS))
+    loadings = rng.normal(1, 0.15, len(AAL.regions))
     series = own + loadings * np.take_along_axis(networks, MEMBERSHIP[states], axis=1)
     series += shared * IN_DEFAULT_MODE * default_mode * rng.lognormal(0, 0.15)
     return (series - series.mean(axis=0)) / series.std(axis=0), states
@@ -61,7 +61,7 @@ def simulate_runs(
                 (f"sub-{person + 1:05d}", f"ses-M{months:03d}", months, "MCI" if ill else "CN")
             )
             stem = folder / "timeseries" / "_".join(rows[-1][:2])
-            save_series(stem, pd.DataFrame(series.round(3), columns=ALL_REGIONS), seconds)
+            save_series(stem, pd.DataFrame(series.round(3), columns=AAL.regions), seconds)
     columns = ["participant_id", "session_id", "months", "diagnosis"]
     write_table(pd.DataFrame(rows, columns=columns), folder / "clinical.tsv")
     (folder / "provenance.json").write_text(json.dumps({"Simulated": True}))

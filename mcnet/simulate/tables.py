@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from mcnet.regions import CEREBRAL_REGIONS
+from mcnet.catalogue.atlases import AAL
 from mcnet.simulate import disease
-from mcnet.tables import write_table
+from mcnet.tables.own import write_table
 
 # Tables 1 and 2 of the MCNet paper: ADNI-1 and ADNI-2 together.
 GROUP_SHARES = {"CN": 420 / 1301, "MCI": 650 / 1301, "AD": 231 / 1301}
@@ -24,7 +24,7 @@ MRI_SHARES = np.array([1301, 1068, 1272, 1031, 680]) / 1301
 PET_SHARES = np.array([898, 274, 378, 522, 135]) / 1301
 STILL_ENROLLED = np.array([1, 0.99, 0.98, 0.83, 0.66])
 
-REGIONS = len(CEREBRAL_REGIONS)
+REGIONS = len(AAL.cerebral)
 RETEST_ERROR = 0.02
 AGE_SPREAD_YEARS = 7
 PEOPLE_PER_SITE = 25
@@ -122,7 +122,7 @@ def simulate_tables(folder: Path, people: int = 1301, seed: int = 0) -> None:
             baseline = np.where(np.repeat([has_mri, has_pet], REGIONS, axis=0).T, logs, np.nan)
         values = np.exp(logs) * population.typical
         stage, keys = course.stage_at(years), person.assign(session_id=f"ses-M{months:03d}")
-        volumes = pd.DataFrame(values[:, :REGIONS] * icv[:, None] / 1.5e6, columns=CEREBRAL_REGIONS)
+        volumes = pd.DataFrame(values[:, :REGIONS] * icv[:, None] / 1.5e6, columns=AAL.cerebral)
         clinical = keys.assign(
             months=months,
             diagnosis=np.select([stage < 0, stage < 1], ["CN", "MCI"], "AD"),
@@ -130,7 +130,7 @@ def simulate_tables(folder: Path, people: int = 1301, seed: int = 0) -> None:
             MMSE=rng.normal(29.3 - 12 * expit((stage - 1.35) / 0.4), 1.6).round().clip(0, 30),
             **facts,
         )
-        uptake = keys.join(pd.DataFrame(values[:, REGIONS:], columns=CEREBRAL_REGIONS))
+        uptake = keys.join(pd.DataFrame(values[:, REGIONS:], columns=AAL.cerebral))
         rows.append(
             (keys.assign(icv_mm3=icv).join(volumes)[has_mri], uptake[has_pet], clinical[enrolled])
         )

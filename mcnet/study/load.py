@@ -6,20 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from mcnet.errors import InputError
-from mcnet.folders import check_input
 from mcnet.settings import Settings
-from mcnet.study import adni, bids, cohort_tables, feature_folder, oasis, scan_list
-from mcnet.study.anchors import anchor_scans
-from mcnet.study.choice import choose_scans, keep_baselines, screen_scans
-from mcnet.study.diagnoses import DATE, DIAGNOSIS, MONTHS, STAGES, read_visits, session_column
-from mcnet.study.duplicates import leave_out_duplicates
-from mcnet.study.header import IMAGE_SUFFIX
+from mcnet.study.headers.image_header import IMAGE_SUFFIX
+from mcnet.study.headers.sidecars import read_json
 from mcnet.study.names import Names
-from mcnet.study.pet_levels import bring_to_level, shared_level
 from mcnet.study.records import Found, Scan, Study, Unused, Visit
-from mcnet.study.sidecars import read_json
-from mcnet.study.timeline import build_timeline
-from mcnet.tables import PARTICIPANT, Table, plain, read_table
+from mcnet.study.sources import adni, bids, cohort_tables, feature_folder, oasis, scan_list
+from mcnet.study.sources.diagnoses import (
+    DATE,
+    DIAGNOSIS,
+    MONTHS,
+    STAGES,
+    read_visits,
+    session_column,
+)
+from mcnet.study.timeline.anchors import anchor_scans
+from mcnet.study.timeline.choice import choose_scans, keep_baselines, screen_scans
+from mcnet.study.timeline.duplicates import leave_out_duplicates
+from mcnet.study.timeline.pet_levels import bring_to_level, shared_level
+from mcnet.study.timeline.visits import build_timeline
+from mcnet.tables.place import Place
+from mcnet.tables.spelling import plain
+from mcnet.tables.spreadsheets import PARTICIPANT, Table, read_table
 
 DIAGNOSIS_TOLERANCE_DAYS = 90
 OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script allows this
@@ -56,7 +64,7 @@ def load_study(source: Path, settings: Settings) -> Study:
     for name, row in people.pair(rows, "participant"):
         if name:
             rows_of[name].append(replace(row, participant=name))
-        else:
+        elif row.source:
             study.unused.append(Unused(row.source, "the study has no scan of this person"))
     own, timelines = settings.study.diagnosis_tolerance_days, {}
     for name, scans in scans_of.items():
@@ -81,9 +89,10 @@ def load_study(source: Path, settings: Settings) -> Study:
 
 def _refuse_unclear_names(rows: list[Visit], people: Names) -> None:
     """Every file may have its own spelling."""
-    files: dict[str, dict[str, str]] = defaultdict(dict)
-    for row in (row for row in rows if row.source):
-        files[row.file].setdefault(row.participant, row.source)
+    files: dict[tuple[str, str], dict[str, Place]] = defaultdict(dict)
+    for row in rows:
+        if place := row.source:
+            files[place.file, place.sheet].setdefault(row.participant, place)
     for places in files.values():
         people.refuse_doubts(places)
 
@@ -198,3 +207,8 @@ def _provenance(root: Path) -> dict[str, Any]:
         return {"Simulated": False} | read_json(root / "provenance.json")
     path = root / "dataset_description.json"
     return {"Simulated": path.exists() and read_json(path).get("Simulated") is True}
+
+
+def check_input(source: Path) -> None:
+    if not source.exists():
+        raise InputError(f"The input {source} does not exist. Check its path.")

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from mcnet.errors import InputError
 from mcnet.study.records import Visit
-from mcnet.tables import plain
+from mcnet.tables.place import Place
+from mcnet.tables.spelling import plain
 
 BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
 
@@ -38,7 +39,7 @@ class Names:
         found = {name: self.candidates(name) for name in dict.fromkeys(names)}
         return {name: known[0] for name, known in found.items() if len(known) == 1}
 
-    def refuse_doubts(self, places: Mapping[str, str]) -> None:
+    def refuse_doubts(self, places: Mapping[str, Place]) -> None:
         """Stop if it is unclear who is meant. `places` has one file's names, each with its line."""
         first_claims: dict[str, str] = {}
         for name, place in places.items():
@@ -60,7 +61,7 @@ class Names:
         return [(known.get(getattr(row, field)), row) for row in rows]
 
 
-def refuse_near_twins(places: Mapping[str, str]) -> None:
+def refuse_near_twins(places: Mapping[str, Place]) -> None:
     """Stop at names in one list of scans that may be one person's, as `007` and `7`.
 
     Names written in full, as `sub-007` and `sub-7`, are two people, as they are in BIDS.

@@ -1,14 +1,17 @@
 """A study as every source is read into: scans and visits. Nothing later knows the source."""
 
 import json
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
-from mcnet.paths import BoldFiles, PetFiles, T1Files, bold_entities, write_whole
+from mcnet.paths import STUDY, BoldFiles, PetFiles, T1Files, bold_entities, write_whole
+from mcnet.tables.place import Place
+
+REPETITION_TIME_LIMITS = (0.05, 10)
 
 Modality = Literal["T1w", "pet", "bold"]
 ONLY_SESSION = "ses-01"  # for a study without sessions
@@ -72,31 +75,18 @@ class Visit:
     diagnosis_months: float | None = None  # where the diagnosis was made at another visit
     has_t1w: bool = False
     covariates: dict[str, str] = field(default_factory=dict)
-    source: str = ""  # the file and line, for messages
+    source: Place | None = None  # for messages
     named: bool = True  # false if the session's name is of our making
     warning: str = ""
-
-    @property
-    def file(self) -> str:
-        return self.source.rsplit(", line ", 1)[0]
 
 
 @dataclass
 class Unused:
     """A row, column or sheet of a table that has no effect."""
 
-    where: str  # the file, and the place in it
+    place: Place
     reason: str
     participant: str = ""  # only if they are in the study
-
-    @property
-    def table(self) -> str:
-        return Path(self.where.removesuffix(f", {self.place}")).name
-
-    @property
-    def place(self) -> str:
-        match = re.search(r", ((line \d+$|sheet '|column ').*)", self.where)
-        return match[1] if match else ""
 
 
 @dataclass
@@ -122,8 +112,12 @@ class Study:
     pet_level: str | None = None  # which of ADNI's levels of processing is preferred
     unused: list[Unused] = field(default_factory=list)
     regions: dict[Modality, list[str]] = field(default_factory=dict)  # columns of feature tables
+    modalities: list[Modality] = field(default_factory=lambda: ["T1w", "pet", "bold"])
 
     def used(self, modality: Modality) -> list[Scan]:
+        """List the scans of a modality that are not left out."""
+        if modality not in self.modalities:
+            raise LookupError(f"The job's rule does not declare that it reads {modality} scans.")
         return [scan for scan in self.scans if scan.modality == modality and not scan.left_out]
 
     def spares(self) -> dict[str, list[Scan]]:
@@ -146,8 +140,25 @@ class Study:
 
     @classmethod
     def load(cls, path: Path) -> "Study":
+        """Read what `save` wrote."""
         stored = json.loads(path.read_text())
         scans = [Scan(**scan) for scan in stored.pop("scans")]
         visits = [Visit(**visit) for visit in stored.pop("visits")]
-        unused = [Unused(**each) for each in stored.pop("unused")]
+        unused = [Unused(**x | {"place": Place(*x["place"])}) for x in stored.pop("unused")]
         return cls(scans, visits, unused=unused, **stored)
+
+    def part(self, names: Sequence[str]) -> "Study":
+        """Copy only the scans of the modalities, and the fields, that `names` lists.
+
+        Reading anything else from the copy fails.
+        """
+        scans = [scan for scan in self.scans if scan.modality in names]
+        part = replace(self, scans=scans, modalities=[m for m in self.modalities if m in names])
+        for name in {"visits", "provenance", "ignored", "unused", "regions"} - set(names):
+            delattr(part, name)
+        return part
+
+    @classmethod
+    def declared(cls, names: Sequence[str]) -> "Study":
+        """Read the `part` of the running workflow's study that a job's rule has declared."""
+        return cls.load(Path(STUDY)).part(names)

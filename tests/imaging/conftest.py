@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from mcnet.imaging.atlas import bundled
-from mcnet.imaging.bias import correct_bias
-from mcnet.imaging.transforms import Warp
+from mcnet.imaging.registration.transforms import Warp
+from mcnet.imaging.t1.n4 import correct_bias
+from mcnet.imaging.templates import bundled
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from mcnet.errors import ScanError
-from mcnet.imaging import bold, confounds
-from mcnet.imaging.atlas import bundled
-from mcnet.imaging.cleaning import clean
+from mcnet.features.cleaning import clean
+from mcnet.imaging.fmri import bold, confounds
 from mcnet.imaging.scan import RawScan
+from mcnet.imaging.templates import bundled
 
 
 @pytest.mark.parametrize(("flip", "per_second"), [(1, 1), (-1, 1), (1, 1000)])

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from mcnet.imaging.atlas import bundled, region_means
-from mcnet.imaging.change import measure_change
 from mcnet.imaging.image import largest_solid
+from mcnet.imaging.longitudinal.change import measure_change
+from mcnet.imaging.regional import region_means
+from mcnet.imaging.templates import bundled
 
 LEFT_HIPPOCAMPUS_MM, LEFT, RIGHT = np.array([-25, -21, -10]), 36, 37
 
@@ -14,7 +15,7 @@ def percent_change(before, after, mask):
     """In each of the 90 cerebral regions."""
     growth = measure_change(before, after, mask).growth(mask)
     labels = bundled("aal").resampled(mask, order=0).data
-    return 100 * (region_means(labels, growth, mask.data)[:90] - 1)
+    return 100 * (region_means(labels, growth, mask.data, 116)[:90] - 1)
 
 
 def rescanned(head, seed, moved=lambda points: points):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mcnet.errors import ScanError
-from mcnet.imaging.convert import convert
-from mcnet.imaging.pet_frames import frame_weights
+from mcnet.imaging.dicom_conversion import convert
+from mcnet.imaging.pet.frames import frame_weights
 from mcnet.imaging.scan import RawScan
 
 DATA = np.random.default_rng(0).integers(1, 3000, (10, 12, 9, 6))

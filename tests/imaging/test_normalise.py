@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from mcnet.imaging.normalise import normalise
-from mcnet.imaging.transforms import Warp
+from mcnet.imaging.registration.to_template import normalise
+from mcnet.imaging.registration.transforms import Warp
 
 
 def test_a_known_size_and_warp_are_undone(head, mask):

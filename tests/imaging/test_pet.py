@@ -1,24 +1,26 @@
 import numpy as np
 import pytest
 
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.tracers import FDG
 from mcnet.errors import ScanError
-from mcnet.imaging import pet
 from mcnet.imaging.anatomy import Anatomy
-from mcnet.imaging.atlas import bundled
-from mcnet.imaging.coregister import FDG_CONTRAST, coregister
 from mcnet.imaging.image import Image
-from mcnet.imaging.motion import from_parameters
-from mcnet.imaging.pet_frames import frame_weights
-from mcnet.jobs.coregistration import judge_fit
-from mcnet.jobs.pet_uptake import FIT, SHAPE
+from mcnet.imaging.pet import uptake
+from mcnet.imaging.pet.frames import frame_weights
+from mcnet.imaging.registration.motion import from_parameters
+from mcnet.imaging.registration.to_t1 import coregister
+from mcnet.imaging.templates import bundled
+from mcnet.orchestration.jobs.coregistration import fit_to_t1
+from mcnet.orchestration.jobs.job import Job
+from mcnet.qc.limits import LIMITS
 from mcnet.simulate.head import template_tissues
-from mcnet.status import Status, at_least
 
 
 @pytest.fixture(scope="module")
 def anatomy():
     tissues = np.stack([tissue.data for tissue in template_tissues()], axis=-1)
-    return Anatomy(labels := bundled("aal").thinned(2), labels.like(tissues))
+    return Anatomy(labels := bundled("aal").thinned(2), labels.like(tissues), AAL)
 
 
 @pytest.fixture(scope="module")
@@ -61,35 +63,44 @@ def test_an_unknown_injection_is_not_taken_for_zero(first, durations, weights, i
 
 def test_a_brain_of_another_shape_fails_though_it_fits_passably(anatomy, activity):
     stranger = Image(activity.data, np.diag([1.05, 0.96, 1, 1]) @ activity.affine)
-    own, other = (coregister(each, anatomy, FDG_CONTRAST, 2.5) for each in (activity, stranger))
-    assert other.correlation > FIT.usual[0]
-    assert own.stretch_gain < SHAPE.usual[1] and other.stretch_gain > SHAPE.usable[1]
+    own, other = (
+        coregister(each, anatomy.tissues, FDG.contrast, FDG.blur_mm)
+        for each in (activity, stranger)
+    )
+    assert other.correlation > LIMITS["pet/t1_fit"].usual[0]
+    assert (
+        own.stretch_gain < LIMITS["stretch_gain"].usual[1]
+        and other.stretch_gain > LIMITS["stretch_gain"].usable[1]
+    )
 
 
-def test_a_middling_fit_counts_only_if_the_mirror_image_fits_worse(anatomy, activity):
+def test_a_middling_fit_counts_only_if_the_mirror_image_fits_worse(anatomy, activity, tmp_path):
+    anatomy.tissues.save(tissues := tmp_path / "tissues.nii")
+    outputs = {"rigid": tmp_path / "rigid.txt", "picture": tmp_path / "picture.webp"}
+
     def verdict(image):
-        fit = coregister(image, anatomy, FDG_CONTRAST, 2.5)
-        judge_fit(
-            status := Status(), at_least("t1_fit", 1, 0, ""), fit, image, anatomy, FDG_CONTRAST, 2.5
-        )
-        return status
+        job = Job({"tissues": tissues}, outputs, {"doubtful_fit": 1}, {})
+        fit_to_t1(job, "pet", image, FDG.contrast, FDG.blur_mm)
+        return job.status
 
-    assert verdict(activity).figures["mirror_ratio"] < 0.9
+    assert verdict(activity).metrics["mirror_ratio"] < 0.9
     with pytest.raises(ScanError, match="check whose scan it is"):
         verdict(activity.like(activity.data + activity.data[::-1]))
 
 
 def test_a_tilted_far_off_pet_is_found(anatomy, activity):
     pose = from_parameters(np.array([90, -100, 60, 0.4, 0.1, -0.15]), np.zeros(3))
-    fit = coregister(Image(activity.data, pose @ activity.affine), anatomy, FDG_CONTRAST, 2.5)
+    fit = coregister(
+        Image(activity.data, pose @ activity.affine), anatomy.tissues, FDG.contrast, FDG.blur_mm
+    )
     np.testing.assert_allclose(fit.transform[:3, 3], pose[:3, 3], atol=0.5)
     np.testing.assert_allclose(fit.transform[:3, :3], pose[:3, :3], atol=0.01)
 
 
 def test_what_the_field_of_view_cuts_is_nan(anatomy, activity):
-    whole = pet.regional_uptake(activity, np.eye(4), anatomy, "cerebellum", True)
+    whole = uptake.regional_uptake(activity, np.eye(4), anatomy, "cerebellum", True)
     cut = activity.cropped((slice(0, None), slice(0, None), slice(0, 65)))
-    found = pet.regional_uptake(cut.like(7 * cut.data), np.eye(4), anatomy, "cerebellum", True)
+    found = uptake.regional_uptake(cut.like(7 * cut.data), np.eye(4), anatomy, "cerebellum", True)
     assert np.isnan(found.regions[0]) and found.coverage[0] < 0.9  # Precentral_L
     assert found.regions[36] == pytest.approx(whole.regions[36])  # Hippocampus_L
 
@@ -97,5 +108,5 @@ def test_what_the_field_of_view_cuts_is_nan(anatomy, activity):
 def test_smoothing_adds_what_the_target_resolution_lacks():
     point = Image(np.full((41, 41, 41), 1e-12), np.eye(4))
     point.data[20, 20, 20] = 1
-    profile = pet.smooth_to(point, 6, 10).data.sum(axis=(1, 2))
+    profile = uptake.smooth_to(point, 6, 10).data.sum(axis=(1, 2))
     assert 2.3548 * np.sqrt(profile @ (np.arange(41) - 20) ** 2) == pytest.approx(8, rel=0.02)

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcnet.errors import ScanError
-from mcnet.imaging.atlas import bundled
 from mcnet.imaging.scan import RawScan, read_t1
+from mcnet.imaging.templates import bundled
 
 DATA = np.random.default_rng(0).uniform(1, 100, (20, 24, 22)).astype(np.float32)
 AFFINE = nib.affines.from_matvec(np.diag([4.0, 4.5, 5]), [-30, -40, -50])

@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from mcnet.imaging import acpc
-from mcnet.imaging.atlas import bundled
-from mcnet.imaging.bias import correct_bias
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import load_linear
-from mcnet.jobs.__main__ import run
-from mcnet.jobs.job import Job
-from mcnet.jobs.t1_common import Geometry
-from mcnet.status import Status
+from mcnet.imaging.registration.transforms import load_linear
+from mcnet.imaging.t1 import acpc
+from mcnet.imaging.t1.geometry import Geometry
+from mcnet.imaging.t1.n4 import correct_bias
+from mcnet.imaging.templates import bundled
+from mcnet.orchestration.jobs.__main__ import run
+from mcnet.orchestration.jobs.job import Job
+from mcnet.qc.status import Status
 
 HEAD = bundled("colin27_head").coarsened(2)
 BRAIN = bundled("colin27_mask").resampled(HEAD, order=0)
@@ -58,7 +58,7 @@ def baseline(tmp_path_factory):
     head.save(inputs["baseline"])
     upright.save(inputs["baseline_head"])
     BRAIN.resampled(head, pose.rigid, order=0).save(inputs["mask"])
-    Geometry(pose.scaling, False, np.ones(90, bool), 1).save(inputs["baseline_geometry"])
+    Geometry(pose.scaling, False, 1).save(inputs["baseline_geometry"])
     Status().save(inputs["anchor_status"])
     return inputs
 
@@ -67,8 +67,8 @@ def aligned(scan, baseline, folder):
     """A follow-up's status, and the stretch that its alignment takes out."""
     scan.save(folder / "later.nii")
     outputs = {name: folder / name for name in ("rigid", "geometry", "status")}
-    outputs["corrected"] = folder / "corrected.nii"
-    run("followup_align", Job(baseline, outputs, {}, {"scans": [folder / "later.nii"]}))
+    outputs |= {name: folder / f"{name}.nii" for name in ("corrected", "imaged")}
+    run("t1.followup_align", Job(baseline, outputs, {}, {"scans": [folder / "later.nii"]}))
     status = Status.load(outputs["status"])
     return status, None if status.failure else load_linear(outputs["rigid"])[:3, :3]
 
@@ -78,19 +78,19 @@ def test_a_scanners_drift_is_taken_out(baseline, tmp_path, sizes):
     scan = Image(HEAD.data, np.diag([*sizes, 1]) @ HEAD.affine)
     status, stretch = aligned(scan, baseline, tmp_path)
     np.testing.assert_allclose(stretch, np.diag(sizes), atol=0.001)
-    assert not any("baseline" in warning for warning in status.warnings)
+    assert not any("baseline" in warning for warning in status.flags)
 
 
 @pytest.mark.parametrize(("size", "fails"), [(1.025, False), (1.06, True)])
 def test_more_than_drift_does_not_pass(baseline, tmp_path, size, fails):
     scan = Image(HEAD.data, np.diag([size, size, size, 1]) @ HEAD.affine)
     status, _ = aligned(scan, baseline, tmp_path)
-    assert "both voxel sizes" in (status.failure if fails else "".join(status.warnings))
+    assert "both voxel sizes" in (status.failure if fails else "".join(status.flags))
 
 
 def test_a_stripped_follow_up_of_a_whole_head_is_not_stretched(baseline, tmp_path):
     status, stretch = aligned(HEAD.like(HEAD.data * BRAIN.data), baseline, tmp_path)
-    assert np.linalg.det(stretch) == pytest.approx(1) and not status.warnings
+    assert np.linalg.det(stretch) == pytest.approx(1) and not status.flags
 
 
 @given(st.integers(0, 1000), st.integers(1, 4))

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
-from mcnet.imaging.atlas import CSF, GREY, WHITE, bundled, region_sums
 from mcnet.imaging.image import Image
-from mcnet.imaging.infarct import find_infarct
-from mcnet.imaging.intracranial import intracranial_mm3
-from mcnet.imaging.tissue import segment
+from mcnet.imaging.regional import region_sums
+from mcnet.imaging.t1.infarct import find_infarct
+from mcnet.imaging.t1.intracranial import intracranial_mm3
+from mcnet.imaging.t1.tissue import segment
+from mcnet.imaging.templates import bundled
+from mcnet.imaging.tissue_maps import CSF, GREY, WHITE
 
 CAUDATES = [70, 71]
 
@@ -19,7 +21,7 @@ def healthy(head, mask, unmoved):
 
 def grey_mm3(found):
     labels = bundled("aal").resampled(found.tissues, order=0).data
-    return region_sums(labels, found.tissues.data[..., GREY])[:90] * found.tissues.voxel_mm3
+    return region_sums(labels, found.tissues.data[..., GREY], 116)[:90] * found.tissues.voxel_mm3
 
 
 def level(head, found, tissue):

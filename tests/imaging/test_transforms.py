@@ -2,8 +2,8 @@ import ants
 import numpy as np
 
 from mcnet.imaging.image import Image
-from mcnet.imaging.motion import from_parameters
-from mcnet.imaging.transforms import Warp, load_linear, save_linear
+from mcnet.imaging.registration.motion import from_parameters
+from mcnet.imaging.registration.transforms import Warp, load_linear, save_linear
 
 GRID = Image.box((-20, -20, -20), (20, 24, 28), 2)
 POINTS = GRID.points(np.ones(GRID.shape, bool))

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcnet.learning.cohort import Cohort
+from mcnet.learning.tasks.cohort import Cohort
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,12 @@ def make_cohort():
         )
         names = {"mri": list("abcdef"), "pet": list("abcdef")}
         return Cohort(
-            table, mri, pet, np.zeros((people, 0)), np.outer(label, [0, 1, 1]), names, [0, 12, 36]
+            table,
+            {"mri": mri, "pet": pet},
+            np.zeros((people, 0)),
+            np.outer(label, [0, 1, 1]),
+            names,
+            [0, 12, 36],
         )
 
     return make

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from mcnet.errors import InputError
-from mcnet.learning.cohort import KEY, NO_ICV, build_cohort
-from mcnet.learning.covariates import read_covariates
 from mcnet.learning.scaling import Scaling, without_wild
+from mcnet.learning.tasks.cohort import KEY, NO_ICV, build_cohort
+from mcnet.learning.tasks.covariates import read_covariates
 from mcnet.settings import load_settings
 
 
@@ -17,15 +17,17 @@ def cohort_of(settings, visits, mri, pet=()):
     tables = (
         pd.DataFrame([("p", str(m), 100.0 + m) for m in x], columns=[*KEY, "a"]) for x in (mri, pet)
     )
-    return build_cohort(next(tables).assign(icv_mm3=10.0), next(tables), clinical, settings)
+    return build_cohort(
+        {"mri": next(tables).assign(icv_mm3=10.0), "pet": next(tables)}, clinical, settings
+    )
 
 
 def test_scans_fall_on_the_nearest_visit_and_are_divided_by_head_size(settings):
     visits = [(-1, "MCI"), (0, "MCI"), (10, "MCI"), (13, "MCI"), (18, "MCI"), (35, "AD")]
     cohort = cohort_of(settings, visits, mri=[0, 10, 13, 18, 35], pet=[-1])
-    np.testing.assert_allclose(cohort.mri[0, :, 0], [10, np.nan, 11.3, np.nan, 13.5])
+    np.testing.assert_allclose(cohort.views["mri"][0, :, 0], [10, np.nan, 11.3, np.nan, 13.5])
     np.testing.assert_allclose(cohort.changed[0], [0, np.nan, 0, np.nan, 1])
-    assert cohort.pet[0, 0, 0] == 99
+    assert cohort.views["pet"][0, 0, 0] == 99
     assert cohort.people.loc[0, ["group", "label"]].tolist() == ["pMCI", 1]
 
 
@@ -40,9 +42,9 @@ def test_divided_and_undivided_volumes_never_meet(settings, stripped):
     clinical = pd.DataFrame({"participant_id": list("abcdefghij"), "session_id": "0", "months": 0})
     clinical = clinical.assign(diagnosis="CN", diagnosis_months=0, has_t1w=True)
     mri = clinical[KEY].assign(icv_mm3=[np.nan] * stripped + [10.0] * (10 - stripped), x=50.0)
-    cohort = build_cohort(mri, clinical[KEY][:0], clinical, settings)
+    cohort = build_cohort({"mri": mri}, clinical, settings)
     is_divided = stripped <= 2
-    assert set(cohort.mri[cohort.usable, 0, 0]) == {5 if is_divided else 50}
+    assert set(cohort.views["mri"][cohort.usable, 0, 0]) == {5 if is_divided else 50}
     assert (cohort.people["group"] == NO_ICV).sum() == stripped * is_divided
     assert cohort.people["icv_mm3"].notna().any() == is_divided
 
@@ -56,7 +58,7 @@ def test_an_outside_site_is_known_in_any_letter_case():
         clinical[KEY].assign(x=1.0),
         load_settings({"mcnet": {"outside_sites": ["oslo"]}}),
     )
-    cohort = build_cohort(mri, mri[:0], clinical, settings)
+    cohort = build_cohort({"mri": mri}, clinical, settings)
     assert list(cohort.people["site"]) == ["oslo", "oslo", "Bern"]
 
 

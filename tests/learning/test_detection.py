@@ -3,9 +3,9 @@ import pandas as pd
 import torch
 from sklearn.metrics import roc_auc_score
 
-from mcnet.imaging.connectivity import sliding_connectivity
-from mcnet.learning.detection import DetectionNetwork
-from mcnet.learning.runs import Runs
+from mcnet.features.connectivity import sliding_connectivity
+from mcnet.learning.tasks.detection_network import DetectionNetwork
+from mcnet.learning.tasks.runs import Runs
 from mcnet.settings import load_settings
 from mcnet.simulate.series import simulate_series
 

@@ -8,12 +8,12 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from mcnet.learning.insight import trajectories
-from mcnet.learning.methods import METHODS
-from mcnet.learning.metrics import score_predictions
-from mcnet.learning.rounds import Design, pool, run_round
-from mcnet.learning.runs import Runs
-from mcnet.learning.tuning import BestOf
+from mcnet.learning.comparison.registry import METHODS
+from mcnet.learning.comparison.tuning import BestOf
+from mcnet.learning.evaluation.folds import Design, pool, run_fold
+from mcnet.learning.evaluation.metrics import score_predictions
+from mcnet.learning.tasks.insight import trajectories
+from mcnet.learning.tasks.runs import Runs
 from mcnet.settings import load_settings
 
 QUICK = {"learning_rate": 0.01, "batch_size": 32}
@@ -30,7 +30,7 @@ def predictions(model, name, data, rounds):
     for number in rounds:
         torch.manual_seed(0)
         method = METHODS[model][name].build(data, getattr(SETTINGS, model))
-        tables.append(run_round(method, design, number)[1])
+        tables.append(run_fold(method, design, number)[1])
     return pool(tables).query("test_set == 'cross-validation'").set_index("participant_id")
 
 
@@ -51,11 +51,17 @@ def test_it_learns_a_planted_signal_and_sees_nothing_else_of_the_test_people(mak
 
     split = Design.of(cohort, 4, 0, []).splits[0]
     kept, others = split.test[:5], split.test[5:]
-    mri, pet, changed = cohort.mri.copy(), cohort.pet.copy(), cohort.changed.copy()
+    mri, pet, changed = (
+        cohort.views["mri"].copy(),
+        cohort.views["pet"].copy(),
+        cohort.changed.copy(),
+    )
     for rows in (kept, split.validation):
         mri[rows, 1:], pet[rows, 1:], changed[rows] = 50, -50, 1
     mri[others], pet[others] = 100, np.nan
-    after = predictions("mcnet", name, replace(cohort, mri=mri, pet=pet, changed=changed), [0])
+    after = predictions(
+        "mcnet", name, replace(cohort, views={"mri": mri, "pet": pet}, changed=changed), [0]
+    )
     names = cohort.people["participant_id"][kept]
     pd.testing.assert_series_equal(before["probability"][names], after["probability"][names])
 
@@ -99,13 +105,13 @@ def test_tuning_takes_the_best_trial_on_the_validation_people(make_cohort):
             self.region = region
 
         def fit(self, training, validation):
-            assert np.isnan(validation.mri[:, 1:]).all()
+            assert np.isnan(validation.views["mri"][:, 1:]).all()
 
         def score(self, data):
-            return -data.mri[:, 0, self.region]
+            return -data.views["mri"][:, 0, self.region]
 
     best = BestOf([Trial(4), Trial(1), Trial(5)])
-    run_round(best, Design.of(make_cohort(100, now=2, later=2), 4, 0, []), 0)
+    run_fold(best, Design.of(make_cohort(100, now=2, later=2), 4, 0, []), 0)
     assert best.chosen.region == 1
 
 
@@ -115,4 +121,4 @@ def test_imputed_courses_are_in_the_units_of_the_table(make_cohort):
     method = METHODS["mcnet"]["mcnet"].build(cohort, SETTINGS.mcnet)
     method.prepare(cohort)
     baseline = trajectories(method, cohort)["mri"].query("months == 0")
-    np.testing.assert_allclose(baseline[["a", "b"]], cohort.mri[:, 0, :2] * [1000, 1])
+    np.testing.assert_allclose(baseline[["a", "b"]], cohort.views["mri"][:, 0, :2] * [1000, 1])

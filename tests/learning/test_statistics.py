@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics as reference
 
-from mcnet.learning.calibration import calibrate, censoring_weights
-from mcnet.learning.comparison import compare_methods
-from mcnet.learning.metrics import all_metrics, resample
-from mcnet.learning.rounds import Design, pool, run_round
-from mcnet.learning.runs import Runs
-from mcnet.learning.splits import make_splits
+from mcnet.learning.comparison.table import compare_methods
+from mcnet.learning.evaluation.calibration import calibrate, censoring_weights
+from mcnet.learning.evaluation.folds import Design, pool, run_fold
+from mcnet.learning.evaluation.metrics import all_metrics, resample
+from mcnet.learning.evaluation.splits import make_splits
+from mcnet.learning.tasks.runs import Runs
 
 
 @given(st.integers(0, 999))
@@ -99,7 +99,7 @@ def cross_validated(label, runs, score, rounds, seed=0):
     people = pd.DataFrame({"participant_id": range(len(label)), "label": label, "group": label})
     people = people.loc[people.index.repeat(runs)].reset_index(drop=True).assign(score=score)
     design = Design.of(Runs(people, None, {}), rounds, seed, [])
-    return pool([run_round(Given(), design, number)[1] for number in range(rounds)])
+    return pool([run_fold(Given(), design, number)[1] for number in range(rounds)])
 
 
 def test_noise_is_not_flattered_in_a_small_study():

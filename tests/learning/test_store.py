@@ -9,8 +9,8 @@ import pytest
 
 import mcnet
 from mcnet.errors import InputError
-from mcnet.imaging.atlas import DATA
-from mcnet.tables import read_own_table, write_table
+from mcnet.paths import DATA
+from mcnet.tables.own import read_own_table, write_table
 
 STORED = Path(__file__).with_name("stored")
 

@@ -5,13 +5,13 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from mcnet.models import losses
-from mcnet.models.attention import CrossAttention
-from mcnet.models.filling import fill
-from mcnet.models.imputation import Discriminator
-from mcnet.models.mcnet import Mcnet
-from mcnet.models.minimal_rnn import MinimalCell
-from mcnet.models.rivals.base import years_since_seen
+from mcnet.models.comparison.base import years_since_seen
+from mcnet.models.mcnet import losses
+from mcnet.models.mcnet.attention import CrossAttention
+from mcnet.models.mcnet.filling import fill
+from mcnet.models.mcnet.imputation import Discriminator
+from mcnet.models.mcnet.minimal_rnn import MinimalCell
+from mcnet.models.mcnet.network import Mcnet
 from mcnet.models.visits import Visits
 from mcnet.settings import load_settings
 
@@ -75,7 +75,7 @@ def test_eqs_1_to_3_the_cell():
 def test_eqs_4_to_8_the_imputation(network, visits, person):
     imputer, found = network.imputer, network.imputer(visits)
     h, alpha = np.zeros((2, 2, 8)), expit(imputer.balance.item())  # modality, layer, unit
-    u_mri, u_pet, untold = np.zeros(5), np.zeros(4), None
+    u_mri, u_pet, pet_residual = np.zeros(5), np.zeros(4), None
 
     def advance(modality, rnn, x):
         for layer in range(2):
@@ -87,9 +87,9 @@ def test_eqs_4_to_8_the_imputation(network, visits, person):
         u_mri = mri if visits.mri[person, t].isnan().all() else plain(visits.mri[person, t])
         advance(0, imputer.mri_rnn, u_mri)
         from_mri = dense(imputer.cross_modal[2], np.tanh(dense(imputer.cross_modal[0], h[0, -1])))
-        pet = alpha * (from_mri + untold) + (1 - alpha) * from_past if t else from_mri
+        pet = alpha * (from_mri + pet_residual) + (1 - alpha) * from_past if t else from_mri
         u_pet = pet if visits.pet[person, t].isnan().all() else plain(visits.pet[person, t])
-        untold = u_pet - from_mri
+        pet_residual = u_pet - from_mri
         advance(1, imputer.pet_rnn, u_pet)
         for ours, theirs in zip(found, (h[:, -1], mri, pet), strict=True):
             np.testing.assert_allclose(plain(ours[person, t]), theirs, atol=1e-5)

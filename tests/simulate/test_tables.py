@@ -4,7 +4,7 @@ from sklearn.metrics import roc_auc_score
 
 from mcnet.simulate.series import simulate_series
 from mcnet.simulate.tables import simulate_tables
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 
 def test_the_best_probability_is_calibrated_and_the_missingness_is_the_papers(tmp_path):

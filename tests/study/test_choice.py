@@ -7,11 +7,11 @@ import nibabel as nib
 import numpy as np
 import pytest
 
+from mcnet.commands.foresight import foresee_failures
 from mcnet.errors import InputError
-from mcnet.foresight import foresee_failures
 from mcnet.settings import load_settings
+from mcnet.study.headers.sidecars import sidecar_beside
 from mcnet.study.load import load_study
-from mcnet.study.sidecars import sidecar_beside
 
 RANDOM = np.random.default_rng(0)
 

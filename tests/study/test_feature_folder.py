@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from mcnet.errors import InputError
-from mcnet.features import clinical_table, import_series
-from mcnet.series import save_series
+from mcnet.features.clinical import clinical_table
+from mcnet.features.importing import import_series
+from mcnet.features.series import save_series
 from mcnet.settings import load_settings
-from mcnet.study.feature_folder import read_measures, read_volumes
 from mcnet.study.load import load_study
-from mcnet.tables import read_own_table
+from mcnet.study.sources.feature_folder import read_measures, read_volumes
+from mcnet.tables.own import read_own_table
 
 
 def test_remarks_totals_and_the_order_of_columns_change_nothing(tmp_path, settings):

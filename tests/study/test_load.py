@@ -1,7 +1,7 @@
 import pytest
 
 from mcnet.errors import InputError
-from mcnet.features import clinical_table
+from mcnet.features.clinical import clinical_table
 from mcnet.settings import load_settings
 from mcnet.study.load import load_study
 

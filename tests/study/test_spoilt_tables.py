@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from mcnet.check import check_study
+from mcnet.catalogue.atlases import AAL
+from mcnet.commands.check import check_study
 from mcnet.errors import InputError
-from mcnet.features import clinical_table, unused_table
-from mcnet.learning.cohort import KEY, build_cohort
-from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS
+from mcnet.features.clinical import clinical_table, unused_table
+from mcnet.learning.tasks.cohort import build_cohort
 from mcnet.settings import load_settings
-from mcnet.study.feature_folder import read_measures
 from mcnet.study.load import load_study
+from mcnet.study.sources.feature_folder import read_measures
 
-REGIONS = CEREBRAL_REGIONS[36:44]
+REGIONS = AAL.cerebral[36:44]
 ONE_SCAN = "id,session,Hippocampus_L\n1,M000,3000\n"
 
 
@@ -32,7 +32,7 @@ def load(folder, clinical=None, mri=ONE_SCAN, **overrides):
 
 def cohort_of(study, **overrides):
     mri = read_measures(study, "T1w")
-    return build_cohort(mri, mri[KEY][:0], clinical_table(study), load_settings(overrides))
+    return build_cohort({"mri": mri}, clinical_table(study), load_settings(overrides))
 
 
 def groups(study):
@@ -161,7 +161,7 @@ def test_faults_that_cannot_change_a_label_do_not_stop_the_run(tmp_path):
 
 
 def test_a_copied_row_is_found_though_rounded_and_incomplete(tmp_path):
-    mri = pd.DataFrame(np.random.default_rng(0).normal(5e3, 400, (300, 90)), None, CEREBRAL_REGIONS)
+    mri = pd.DataFrame(np.random.default_rng(0).normal(5e3, 400, (300, 90)), None, AAL.cerebral)
     mri.loc[299] = mri.loc[7].round().mask(mri.columns == "Precentral_R")
     study = load(tmp_path, mri=mri.assign(id=range(300)).to_csv(index=False))
     with pytest.raises(InputError, match=r"line 301: sub-299 has the same measures as sub-7"):
@@ -185,7 +185,7 @@ def test_apoe_is_the_count_of_e4(tmp_path, genotype, count, column):
         ({"Hippocampus_L": 2.2, "Precuneus_L": 2.5}, []),
         ({"Hippocampus_L": 3.9, "Pallidum_L": 1.4, "Precuneus_L": 11.5}, "all"),
         ({"Hippocampus_L": 3.9, "Amygdala_L": 1.4}, "all"),
-        (dict.fromkeys(ALL_REGIONS, 5000.0), "all"),
+        (dict.fromkeys(AAL.regions, 5000.0), "all"),
     ],
 )
 def test_only_volumes_are_divided_by_head_size(tmp_path, columns, divided):
@@ -193,7 +193,7 @@ def test_only_volumes_are_divided_by_head_size(tmp_path, columns, divided):
     cohort = cohort_of(load(tmp_path, "id,dx\n1,CN\n", mri))
     divided = list(columns) if divided == "all" else divided
     expected = {name: value / (1.5e6 if name in divided else 1) for name, value in columns.items()}
-    assert dict(zip(cohort.regions["mri"], cohort.mri[0, 0], strict=True)) == expected
+    assert dict(zip(cohort.regions["mri"], cohort.views["mri"][0, 0], strict=True)) == expected
     assert set(cohort.divided) == set(divided)
 
 
@@ -307,7 +307,7 @@ def result(tables, folder):
     cohort = cohort_of(load(folder, mri=None, **own), **own)
     return (
         list(cohort.people["group"]),
-        np.nan_to_num(cohort.mri).tolist(),
+        np.nan_to_num(cohort.views["mri"]).tolist(),
         cohort.covariates.tolist(),
     )
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.standard_volumes import HIPPOCAMPI
 from mcnet.imaging.image import Image
-from mcnet.regions import ALL_REGIONS, CEREBRAL_REGIONS, HIPPOCAMPI
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 KEY = ["participant_id", "session_id"]
@@ -21,7 +22,7 @@ def changes(demo, table, column):
     """The measured and the planted log change over three years, by person and region."""
     truth = read_own_table(demo / "sourcedata/demo/sourcedata/truth.tsv")
     planted = truth.pivot(index=KEY, columns="region", values=column)
-    measured = read_own_table(demo / "features" / table).set_index(KEY)[CEREBRAL_REGIONS]
+    measured = read_own_table(demo / "features" / table).set_index(KEY)[AAL.cerebral]
     logs = (np.log(each) for each in (measured, planted.reindex_like(measured)))
     return [(x.xs("ses-M036", level=1) - x.xs("ses-M000", level=1)).dropna() for x in logs]
 
@@ -101,7 +102,7 @@ def test_ants_applies_a_transform_as_its_name_says(demo, raw, transform, made):
 
 def test_the_fmri_features(demo):
     series = read_own_table(demo / "features/timeseries/sub-01_ses-M000.tsv")
-    assert list(series) == ALL_REGIONS
+    assert list(series) == AAL.regions
     assert np.load(demo / "features/dfc/sub-01_ses-M000.npy").shape == (34, 6670)
 
 

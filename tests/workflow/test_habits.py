@@ -13,7 +13,7 @@ import pytest
 
 from mcnet import paths
 from mcnet.simulate.tables import simulate_tables
-from mcnet.tables import read_own_table, write_table
+from mcnet.tables.own import read_own_table, write_table
 
 pytestmark = pytest.mark.xdist_group("real")
 SMALL = {"mcnet": {"rounds": 3, "hidden": 8, "epochs": [1, 1, 1], "outside_sites": ["S001"]}}

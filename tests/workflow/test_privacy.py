@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mcnet.study.privacy import shown_path
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 NAME = "Smith_John_1941-03-02"

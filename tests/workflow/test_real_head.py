@@ -6,7 +6,7 @@ import torch
 
 from mcnet.imaging.image import Image
 from mcnet.paths import BoldFiles, T1Files
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("real")
 FILES = T1Files("sub-forrest", "ses-01")

@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
+from mcnet.catalogue.atlases import AAL
+from mcnet.catalogue.standard_volumes import HIPPOCAMPI
 from mcnet.imaging.image import Image
-from mcnet.imaging.transforms import load_linear
+from mcnet.imaging.registration.transforms import load_linear
 from mcnet.paths import T1Files
-from mcnet.regions import CEREBRAL_REGIONS, HIPPOCAMPI
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("real")
 
@@ -31,7 +32,7 @@ def test_both_pass_and_have_all_but_an_intracranial_volume(output):
 
 
 def test_nothing_has_changed(output):
-    regions = read_own_table(output / "features/mri.tsv")[CEREBRAL_REGIONS].pct_change().iloc[1]
+    regions = read_own_table(output / "features/mri.tsv")[AAL.cerebral].pct_change().iloc[1]
     assert regions.abs().median() < 0.005 and regions.abs().max() < 0.05
     assert abs(regions.mean()) < 0.004
     hippocampi = read_own_table(output / "features/volumes.tsv")[HIPPOCAMPI].pct_change().iloc[1]

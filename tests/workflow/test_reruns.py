@@ -13,13 +13,14 @@ import pytest
 
 from mcnet import paths
 from mcnet.paths import PIPELINE
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 
 T1 = ["t1_acpc", "t1_n4", "t1_skullstrip", "t1_register", "t1_segment"]
 T1 += ["t1_hippocampus", "t1_volumes"]
-FOLLOWUP = ["followup_align", "followup_change"]
+FOLLOWUP = ["followup_align", "followup_change", "followup_volumes"]
+PET, BOLD = ["pet_register", "pet_uptake"], ["bold_register", "bold_signals"]
 MCNET = ["mcnet_round"] * 3 + ["mcnet_model"]
 BILSTM = ["bilstm_round"] * 3 + ["bilstm_model"]
 SERIES = ["timeseries", "connectivity", *BILSTM]
@@ -134,18 +135,51 @@ def test_weights_that_come_later_redo_only_the_last_steps(demo, planned, weights
     assert jobs["t1_skullstrip"] == jobs["t1_segment"] == 0
 
 
-def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, tmp_path):
+@pytest.fixture
+def checkout(tmp_path):
     checkout = tmp_path / "checkout"
     for name in ("mcnet", "workflow", "envs", "profiles"):
         shutil.copytree(PIPELINE / name, checkout / name)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(PIPELINE / name, checkout)
-    module = checkout / "mcnet" / "imaging" / "tissue.py"
+    return checkout
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_an_edit_to_the_launcher_or_a_new_setting_reruns_nothing(planned, checkout):
+    edit(checkout / "mcnet/orchestration/launcher.py", "def _split(", "X = 1\ndef _split(")
+    edit(checkout / "mcnet/settings.py", "    seed:", "    new: int = 1\n    seed:")
+    assert planned(checkout=checkout) == Counter()
+
+
+def test_a_new_limit_reruns_only_the_scans_that_it_fails(demo, planned, checkout):
+    limits = checkout / "mcnet/qc/limits.py"
+    edit(limits, '"template_fit": at_least(0.55, 0.4,', '"template_fit": at_least(0.99, 0.41,')
+    assert planned(checkout=checkout) == Counter(["qc_table"])
+    fits = read_own_table(demo / paths.QC)["template_fit"].nsmallest(2)
+    edit(limits, "(0.99, 0.41,", f"(0.99, {fits.mean()},")
+    jobs = planned(checkout=checkout)
+    assert (jobs["t1_skullstrip"], jobs["t1_register"]) == (0, 1)
+
+
+def test_a_new_atlas_repeats_no_registration(planned, checkout):
+    edit(checkout / "mcnet/catalogue/atlases.py", "range(91, 109)", "range(91, 117)")
+    shutil.copy(checkout / "mcnet/data/aal.nii.gz", checkout / "mcnet/data/another_atlas.nii.gz")
+    of_scans = {rule for rule in planned(checkout=checkout) if rule in T1 + FOLLOWUP + PET + BOLD}
+    assert of_scans == {"t1_volumes", "followup_volumes", "pet_uptake", "bold_signals"}
+
+
+def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, checkout):
+    module = checkout / "mcnet" / "imaging" / "t1" / "tissue.py"
     module.write_text("# A remark.\n" + module.read_text().replace('"""Fluid', '"""The fluid'))
     assert planned(checkout=checkout) == Counter()
 
     module.write_text(module.read_text() + "PRIOR_WEIGHT = 0.4\n")
-    scans = dict.fromkeys(T1[-3:], 10) | {"pet_uptake": 15, "bold_signals": 8}
+    scans = dict.fromkeys(T1[-3:], 10) | dict.fromkeys(PET, 15) | dict.fromkeys(BOLD, 8)
     tables = Counter(["mri_table", "pet_table", "qc_table", *SERIES, *MCNET])
     assert planned(checkout=checkout) == tables + Counter(scans | dict.fromkeys(FOLLOWUP, 20))
 

@@ -10,14 +10,14 @@ import pandas as pd
 import pytest
 
 import mcnet as package
-from mcnet.features import clinical_table
-from mcnet.learning.cohort import KEY, build_cohort
+from mcnet.catalogue.atlases import AAL
+from mcnet.features.clinical import clinical_table
+from mcnet.learning.tasks.cohort import KEY, build_cohort
 from mcnet.paths import PIPELINE
-from mcnet.regions import CEREBRAL_REGIONS
 from mcnet.settings import load_settings
+from mcnet.study.headers.sidecars import sidecar_beside
 from mcnet.study.load import load_study
-from mcnet.study.sidecars import sidecar_beside
-from mcnet.tables import read_own_table
+from mcnet.tables.own import read_own_table
 
 pytestmark = pytest.mark.xdist_group("demo")
 DESCRIPTIONS = {
@@ -105,8 +105,8 @@ def what_mcnet_would_see(source, clinical=None):
         )
         for kind in ("T1w", "pet")
     )
-    cohort = build_cohort(mri, pet, clinical_table(study), settings)
-    files = np.nan_to_num(np.hstack([cohort.mri, cohort.pet])[..., 0]).tolist()
+    cohort = build_cohort({"mri": mri, "pet": pet}, clinical_table(study), settings)
+    files = np.nan_to_num(np.hstack([cohort.views["mri"], cohort.views["pet"]])[..., 0]).tolist()
     return sorted(zip(files, cohort.people["group"], strict=True)), len(study.used("bold"))
 
 
@@ -134,7 +134,7 @@ def assert_like_the_first_person_of(demo, output):
     for name in ("mri.tsv", "pet.tsv"):
         found, expected = (read_own_table(each / "features" / name) for each in (output, demo))
         expected = expected.query("participant_id == 'sub-01'")
-        np.testing.assert_allclose(found[CEREBRAL_REGIONS], expected[CEREBRAL_REGIONS], rtol=0.005)
+        np.testing.assert_allclose(found[AAL.cerebral], expected[AAL.cerebral], rtol=0.005)
     found, expected = (np.load(min(each.glob("features/dfc/*.npy"))) for each in (output, demo))
     np.testing.assert_allclose(found, expected, atol=0.02)
 

@@ -11,7 +11,7 @@ import mcnet as package
 from mcnet.errors import InputError
 from mcnet.simulate.series import simulate_runs
 from mcnet.simulate.tables import simulate_tables
-from mcnet.tables import read_own_table, write_table
+from mcnet.tables.own import read_own_table, write_table
 
 pytestmark = pytest.mark.xdist_group("real")
 ODD = "<b>x</b>"

@@ -1,34 +1,32 @@
-"""The papers' comparisons: a job for each method, and a table for each paper."""
+"""The papers' comparisons: a job for each method, and a table for each task."""
+
+COMPARISONS = [paths.comparison(model) for model in TASK_SPECS]
 
 
 rule compare:
     input:
-        [paths.comparison(model) for model in TABLES],
+        COMPARISONS,
         paths.REPORT,
     localrule: True
 
 
-for model, modality in MODALITY_OF_MODEL.items():
-    methods = list(dict.fromkeys([model, *settings["compare"][model]]))
+for model, task in TASK_SPECS.items():
+    methods = list(dict.fromkeys([model, *getattr(plan.settings.compare, model)]))
+    trained = methods if plan.is_diagnosed(task.modality) else []
 
     rule:
         name:
             f"{model}_compare_method"
         input:
-            TABLES[model],
+            **task.tables,
         output:
             folder=directory(paths.compared_method(model, "{method}")),
         log:
             paths.log(f"{model}/compare-{{method}}"),
         params:
-            **plan.params(
-                "compare_method",
-                model=model,
-                sections=plan.sections(model),
-                trials=settings["compare"]["trials"],
-            ),
+            **plan.params("training.compare_method", [*task.settings, "compare.trials"], task=model),
         resources:
-            **needs(megabytes=3000, minutes=60 * (1 + settings["compare"]["trials"])),
+            **needs(megabytes=3000, minutes=60 * (1 + plan.settings.compare.trials)),
             **GPU,
         shell:
             JOB
@@ -37,16 +35,20 @@ for model, modality in MODALITY_OF_MODEL.items():
         name:
             f"{model}_compare_table"
         input:
-            TABLES[model],
-            [paths.compared_method(model, name) for name in methods if plan.is_diagnosed(modality)],
-            paths.PROVENANCE,
+            [paths.compared_method(model, name) for name in trained],
+            **task.tables,
+            provenance=paths.PROVENANCE,
         output:
             folder=directory(paths.comparison(model)),
         log:
             paths.log(f"{model}/compare"),
         params:
             **plan.params(
-                "compare_table", model=model, methods=methods, sections=plan.compared(model)
+                "training.compare_table",
+                task.settings,
+                task=model,
+                methods=methods,
+                compared=plan.compared(task),
             ),
         resources:
             **needs(megabytes=2000, minutes=20),

@@ -1,4 +1,4 @@
-"""Resting fMRI: motion, regional signals, and cleaning. Only the first two read images."""
+"""Resting fMRI: motion, co-registration, regional signals, and cleaning, which reads no image."""
 
 bold = paths.BoldFiles("{participant}", "{session}", "{run}")
 
@@ -13,9 +13,31 @@ rule bold_motion:
     log:
         bold.log("bold_motion"),
     params:
-        **plan.params("bold_motion", scan="bold"),
+        **plan.params("fmri.motion", scan="bold"),
     resources:
         **needs(megabytes=1500, minutes=5),
+    group:
+        "person"
+    shell:
+        JOB
+
+
+rule bold_register:
+    input:
+        unpack(if_dicom("bold", "nifti", "sidecar")),
+        unpack(of_t1("bold", **TISSUES)),
+        reference=bold.reference,
+        status=bold.status("bold_motion"),
+    output:
+        rigid=bold.rigid,
+        picture=bold.picture,
+        status=bold.status("bold_register"),
+    log:
+        bold.log("bold_register"),
+    params:
+        **plan.params("fmri.register", scan="bold", doubtful_fit=LIMITS["bold/t1_fit"].usual[0]),
+    resources:
+        **needs(megabytes=1500, minutes=2),
     group:
         "person"
     shell:
@@ -25,20 +47,20 @@ rule bold_motion:
 rule bold_signals:
     input:
         unpack(if_dicom("bold", "nifti", "sidecar")),
-        unpack(anatomy_for("bold")),
+        unpack(of_t1("bold", **ANATOMY)),
         reference=bold.reference,
         motion=bold.motion,
-        status=bold.status("bold_motion"),
-    output:
         rigid=bold.rigid,
+        status=bold.status("bold_motion"),
+        fit_status=bold.status("bold_register"),
+    output:
         confounds=bold.confounds,
         raw_series=bold.raw_series,
-        picture=bold.picture,
         status=bold.verdict,
     log:
         bold.log("bold_signals"),
     params:
-        **plan.params("bold_signals", scan="bold"),
+        **plan.params("fmri.signals", scan="bold", atlas=AAL.name),
     resources:
         **needs(megabytes=1500, minutes=5),
     group:
@@ -58,10 +80,10 @@ rule timeseries:
         paths.log("timeseries"),
     params:
         **plan.params(
-            "timeseries",
-            fmri=settings["fmri"],
-            high_pass_hz=plan.settings.high_pass_hz,
-            min_seconds=plan.settings.shortest_run_s,
+            "fmri.timeseries",
+            ["fmri", "dfc.window_s"],
+            reads=["bold"],
+            limits=LIMITS["degrees_of_freedom"],
         ),
     resources:
         **needs(megabytes=1500, minutes=60),

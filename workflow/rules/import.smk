@@ -9,7 +9,11 @@ rule import_features:
     log:
         paths.log("import_features"),
     params:
-        **plan.params("import_features", tables=plan.tables_digest("T1w", "pet")),
+        **plan.params(
+            "tables.import_features",
+            reads=["T1w", "pet", "regions", "provenance"],
+            volumes=plan.checksum_of_table("volumes"),
+        ),
     resources:
         **needs(megabytes=2000, minutes=20),
     shell:
@@ -24,7 +28,10 @@ rule import_series:
         paths.log("import_series"),
     params:
         **plan.params(
-            "import_series", tables=plan.tables_digest("bold"), window_s=settings["dfc"]["window_s"]
+            "tables.import_series",
+            ["dfc.window_s"],
+            reads=["bold"],
+            runs=plan.checksum_of_table("runs"),
         ),
     resources:
         **needs(megabytes=2000, minutes=60),

@@ -1,17 +1,14 @@
 """The page to start from. It shows the comparisons if they exist, but never starts them."""
 
-COMPARISONS = [paths.comparison(model) for model in TABLES]
-
 
 def comparisons(wildcards):
-    return COMPARISONS if "compare" in hooks.targets(workflow) else []
+    return COMPARISONS if "compare" in snakemake_internals.targets(workflow) else []
 
 
 rule report:
     input:
         FEATURES,
-        paths.model("mcnet"),
-        paths.model("bilstm"),
+        [paths.model(model) for model in TASK_SPECS],
         comparisons,
     output:
         page=paths.REPORT,
@@ -21,11 +18,11 @@ rule report:
     params:
         **plan.params(
             "report",
-            sections={model: plan.compared(model) for model in TABLES},
-            dfc=settings["dfc"],
+            [*(name for task in TASK_SPECS.values() for name in task.settings), "dfc"],
+            compared={model: plan.compared(task) for model, task in TASK_SPECS.items()},
             versions=versions(),
         ),
-        compared=lambda wildcards: comparisons(wildcards) or plan.comparisons_digest(),
+        comparisons=lambda wildcards: comparisons(wildcards) or plan.comparisons_digest(),
     localrule: True
     shell:
         JOB

@@ -8,11 +8,12 @@ rule t1_acpc:
         head=t1.head,
         rigid=t1.rigid,
         geometry=t1.geometry,
+        imaged=t1.imaged,
         status=t1.status("t1_acpc"),
     log:
         t1.log("t1_acpc"),
     params:
-        **plan.params("t1_acpc", scan="T1w", voxel_mm=settings["t1"]["voxel_mm"]),
+        **plan.params("t1.acpc", ["t1.voxel_mm"], scan="T1w"),
     resources:
         **needs(megabytes=2000, minutes=2),
     group:
@@ -32,7 +33,7 @@ rule t1_n4:
     log:
         t1.log("t1_n4"),
     params:
-        **plan.params("t1_n4"),
+        **plan.params("t1.n4"),
     resources:
         **needs(megabytes=1000, minutes=1),
     group:
@@ -53,7 +54,7 @@ rule t1_skullstrip:
     log:
         t1.log("t1_skullstrip"),
     params:
-        **plan.params("t1_skullstrip", method=settings["brain_extraction"]),
+        **plan.params("t1.skullstrip", ["brain_extraction"]),
     resources:
         **needs(megabytes=3000, minutes=3),
     group:
@@ -76,7 +77,7 @@ rule t1_register:
     log:
         t1.log("t1_register"),
     params:
-        **plan.params("t1_register", warp_mm=settings["t1"]["warp_mm"]),
+        **plan.params("t1.register", ["t1.warp_mm"]),
     resources:
         **needs(megabytes=1000, minutes=2),
     group:
@@ -99,7 +100,7 @@ rule t1_segment:
     log:
         t1.log("t1_segment"),
     params:
-        **plan.params("t1_segment"),
+        **plan.params("t1.segment"),
     resources:
         **needs(megabytes=1000, minutes=1),
     group:
@@ -120,7 +121,7 @@ rule t1_hippocampus:
     log:
         t1.log("t1_hippocampus"),
     params:
-        **plan.params("t1_hippocampus", has_weights=plan.has_hippodeep),
+        **plan.params("t1.hippocampus", has_weights=plan.has_hippodeep),
     resources:
         **needs(megabytes=1000, minutes=1),
     group:
@@ -138,6 +139,7 @@ rule t1_volumes:
         hippocampus=t1.hippocampus,
         to_template=t1.to_template,
         geometry=t1.geometry,
+        imaged=t1.imaged,
         status=t1.status("t1_hippocampus"),
     output:
         labels=t1.labels,
@@ -147,7 +149,7 @@ rule t1_volumes:
     log:
         t1.log("t1_volumes"),
     params:
-        **plan.params("t1_volumes"),
+        **plan.params("t1.volumes", atlas=AAL.name),
     resources:
         **needs(megabytes=1000, minutes=1),
     group:

@@ -10,7 +10,7 @@ rule connectivity:
     log:
         paths.log("connectivity"),
     params:
-        **plan.params("connectivity", dfc=settings["dfc"]),
+        **plan.params("fmri.connectivity", ["dfc"]),
     resources:
         **needs(megabytes=1500, minutes=30),
     shell:
@@ -23,7 +23,7 @@ rule clinical_table:
     log:
         paths.log("clinical_table"),
     params:
-        **plan.params("clinical_table", visits=plan.visits_digest),
+        **plan.params("tables.clinical", reads=["visits"]),
     localrule: True
     shell:
         JOB
@@ -41,7 +41,7 @@ rule qc_table:
     log:
         paths.log("qc_table"),
     params:
-        **plan.params("qc_table", scans=plan.scans_digest),
+        **plan.params("tables.qc", reads=["T1w", "pet", "bold", "ignored", "unused"], limits=LIMITS),
     localrule: True
     shell:
         JOB
@@ -55,7 +55,7 @@ rule bids_sidecars:
     log:
         paths.log("bids_sidecars"),
     params:
-        **plan.params("bids_sidecars"),
+        **plan.params("tables.bids_sidecars", reads=["T1w", "pet"]),
     localrule: True
     shell:
         JOB
@@ -68,7 +68,7 @@ rule provenance:
     log:
         paths.log("provenance"),
     params:
-        **plan.params("provenance", provenance=plan.provenance, version=versions()["mcnet"]),
+        **plan.params("tables.provenance", provenance=plan.provenance, version=versions()["mcnet"]),
     localrule: True
     shell:
         JOB

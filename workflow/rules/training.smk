@@ -1,25 +1,28 @@
-"""MCNet and the Full-BiLSTM: a job for each round, and one that joins them into a model folder."""
+"""Each task's main model: a job for each fold, and one that joins them into a model folder."""
 
-TABLES = {
-    "mcnet": [paths.MRI, paths.PET, paths.CLINICAL],
-    "bilstm": [paths.RUNS, paths.TIMESERIES, paths.DFC, paths.CLINICAL],
-}
-GPU = {} if settings["device"] == "cpu" else {"gpu": 1}
+GPU = {} if plan.settings.device == "cpu" else {"gpu": 1}
 
-for model, modality in MODALITY_OF_MODEL.items():
-    rounds = range(settings[model]["rounds"] if plan.is_diagnosed(modality) else 0)
+for model, task in TASK_SPECS.items():
+    folds = range(getattr(plan.settings, model).rounds if plan.is_diagnosed(task.modality) else 0)
+
+    rule:
+        name:
+            model
+        input:
+            paths.model(model),
+        localrule: True
 
     rule:
         name:
             f"{model}_round"
         input:
-            TABLES[model],
+            **task.tables,
         output:
-            folder=directory(paths.training_round(model, "{number}")),
+            folder=directory(paths.training_fold(model, "{number}")),
         log:
             paths.log(f"{model}/round-{{number}}"),
         params:
-            **plan.params("train_round", model=model, sections=plan.sections(model)),
+            **plan.params("training.fold", task.settings, task=model),
         resources:
             **needs(megabytes=3000, minutes=60),
             **GPU,
@@ -30,20 +33,15 @@ for model, modality in MODALITY_OF_MODEL.items():
         name:
             f"{model}_model"
         input:
-            TABLES[model],
-            [paths.training_round(model, number) for number in rounds],
+            [paths.training_fold(model, number) for number in folds],
+            **task.tables,
             provenance=paths.PROVENANCE,
         output:
             folder=directory(paths.model(model)),
         log:
             paths.log(f"{model}/model"),
         params:
-            **plan.params(
-                "train_finish",
-                model=model,
-                sections=plan.sections(model),
-                stored=plan.stored_with(model),
-            ),
+            **plan.params("training.model", task.settings + task.reading, task=model),
         resources:
             **needs(megabytes=2000, minutes=20),
         shell:

@@ -1,0 +1,1 @@
+"""The things that a study can vary: atlases, tracers and prediction tasks."""

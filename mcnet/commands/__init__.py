@@ -1,0 +1,1 @@
+"""What users call: `mcnet check`, `mcnet predict`, and the functions for notebooks."""

@@ -1,0 +1,1 @@
+"""The feature folder: regional tables, time series and connectivity."""

@@ -1,0 +1,1 @@
+"""From a BOLD run to regional signals and confounds."""

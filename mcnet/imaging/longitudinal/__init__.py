@@ -1,0 +1,1 @@
+"""Change from a baseline T1 to a follow-up."""

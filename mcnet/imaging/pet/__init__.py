@@ -1,0 +1,1 @@
+"""From a PET's frames to regional uptake."""

@@ -1,0 +1,1 @@
+"""Finding, storing and applying transforms between images."""

@@ -1,0 +1,1 @@
+"""The steps from one T1 to its volumes."""

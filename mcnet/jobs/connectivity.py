@@ -1,9 +1,0 @@
-"""Sliding-window connectivity of every run."""
-
-from mcnet.features import write_connectivity
-from mcnet.jobs.job import Job
-
-
-def run(job: Job) -> None:
-    runs, series = job.inputs["runs"], job.inputs["series"]
-    write_connectivity(runs, series, job.outputs["folder"], job.settings["dfc"])

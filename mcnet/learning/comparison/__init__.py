@@ -1,0 +1,1 @@
+"""The methods that a main model is compared with, and their table."""

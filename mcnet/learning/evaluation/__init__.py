@@ -1,0 +1,1 @@
+"""Cross-validation by participant, calibration and metrics."""

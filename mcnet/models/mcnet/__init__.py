@@ -1,0 +1,1 @@
+"""MCNet (Wang et al. 2023), equation by equation."""

@@ -1,0 +1,1 @@
+"""The jobs that lead from a BOLD run to its connectivity."""

@@ -1,0 +1,1 @@
+"""The jobs of workflow/rules/pet.smk."""

@@ -1,0 +1,1 @@
+"""The jobs of workflow/rules/t1.smk and followup.smk."""

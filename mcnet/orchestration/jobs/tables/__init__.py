@@ -1,0 +1,1 @@
+"""The jobs that write a table for the whole study."""

@@ -1,0 +1,1 @@
+"""Quality control: the limits of each metric, and the verdict on a scan."""

@@ -1,0 +1,1 @@
+"""What is known of a scan without its voxels: headers and sidecars."""

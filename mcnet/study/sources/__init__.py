@@ -1,0 +1,1 @@
+"""A reader for each kind of input: datasets of scans, feature tables and diagnoses."""

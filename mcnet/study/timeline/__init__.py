@@ -1,0 +1,1 @@
+"""Visits in time, and the choice among the scans of each."""

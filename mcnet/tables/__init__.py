@@ -1,0 +1,1 @@
+"""Reading tables as users save them, and reading and writing our own."""
