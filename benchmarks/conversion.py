@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 
 import mcnet
 from mcnet.catalogue.atlases import AAL
-from mcnet.features import importing
+from mcnet.features.clinical import clinical_table
 from mcnet.learning.comparison.registry import METHODS
 from mcnet.learning.evaluation.calibration import log_odds
 from mcnet.learning.evaluation.folds import Design, run_fold, seed_fold
@@ -46,12 +46,8 @@ for name, people, seed in (
 def cohort_of(name: str):
     settings = load_settings()
     study = load_study(bench.work / name, settings)
-    tables = (
-        read_measures(study, "T1w"),
-        read_measures(study, "pet"),
-        importing.clinical_table(study),
-    )
-    return build_cohort(*tables, settings)
+    views = {"mri": read_measures(study, "T1w"), "pet": read_measures(study, "pet")}
+    return build_cohort(views, clinical_table(study), settings)
 
 
 truth = read_own_table(bench.work / "fresh" / "truth.tsv").set_index("participant_id")

@@ -13,17 +13,19 @@ import copy
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 from sklearn.metrics import roc_auc_score
 
-from mcnet.features import importing
+from mcnet.features.connectivity import write_connectivity
 from mcnet.features.series import RUN_COLUMNS
+from mcnet.features.tables import FeatureTables
 from mcnet.learning.comparison.registry import METHODS, Network
 from mcnet.learning.evaluation.folds import run_fold, seed_fold
-from mcnet.learning.tasks.registry import read_design
+from mcnet.learning.tasks.registry import TASKS
 from mcnet.learning.training import choose_device
 from mcnet.settings import load_settings
 from mcnet.simulate.series import simulate_runs
@@ -42,12 +44,18 @@ def simulate() -> None:
     people["name"] = people["participant_id"] + "_" + people["session_id"]
     write_table(people.reindex(columns=RUN_COLUMNS), runs / "runs.tsv")
     dfc = settings.dfc.model_dump()
-    importing.write_connectivity(runs / "runs.tsv", runs / "timeseries", runs / "dfc", dfc)
+    write_connectivity(runs / "runs.tsv", runs / "timeseries", runs / "dfc", dfc)
+
+
+def design_of(model: str):
+    task = TASKS[model]
+    files = {name: bench.work / model / Path(path).name for name, path in task.spec.tables.items()}
+    return task.read(FeatureTables(files), settings)
 
 
 def train(model: str, name: str, device: str):
-    """The first round: the trained method, its test people's predictions, and the seconds."""
-    design = read_design(model, bench.work / model, settings)
+    """The first fold: the trained method, its test people's predictions, and the seconds."""
+    design = design_of(model)
     seed_fold(settings.seed, 0)
     method = METHODS[model][name].build(design.inside, getattr(settings, model))
     method.to(choose_device(device))
@@ -64,7 +72,7 @@ def on_gpu(model: str, name: str) -> dict:
     first = train(model, name, "cuda")[1]  # also loads the kernels
     torch.cuda.reset_peak_memory_stats()
     method, predictions, seconds = train(model, name, "cuda")
-    people = read_design(model, bench.work / model, settings).inside.at_baseline()
+    people = design_of(model).inside.at_baseline()
     gap = np.abs(method.score(people) - copy.deepcopy(method).cpu().score(people)).max()
     return {
         "GPU s": seconds,
@@ -90,4 +98,4 @@ if __name__ == "__main__":
         predictions, row["CPU s"] = each.result()
         row["CPU AUC"] = roc_auc_score(predictions["label"], predictions["probability"])
         row["ratio"] = row["CPU s"] / row["GPU s"]
-    show(f"One round on {torch.cuda.get_device_name()} and on one core", rows)
+    show(f"One fold on {torch.cuda.get_device_name()} and on one core", rows)

@@ -125,9 +125,9 @@ with tempfile.TemporaryDirectory() as scratch:
     ants.registration(fixed, moving, "Rigid", outprefix=f"{scratch}/rigid")
     stock = time.perf_counter() - start
 bench.mcnet(
-    bench.heads, output, "features", "-R", "pet_uptake", "--config", "fmri.task=objects", cores=1
+    bench.heads, output, "features", "-R", "pet_register", "--config", "fmri.task=objects", cores=1
 )
-ours = logged_seconds(output, "*/*_pet_uptake.log")
+ours = logged_seconds(output, "*/*_pet_*.log")
 show("Seconds", [{"ants.registration": stock, "the whole PET job": ours, "share": ours / stock}])
 
 # The workflow refuses this T1 for its 6 mm slices, so the steps are called one by one.

@@ -101,7 +101,7 @@ class RealHead:
         for _ in range(6):
             now = points - pull.field.frames_at(now)
         left = region_means(
-            self.labels[inside], 1 / pull.jacobian().at(now), self.tissues[GREY][inside]
+            self.labels[inside], 1 / pull.jacobian().at(now), self.tissues[GREY][inside], 116
         )
         return self.nifti(data), left[:90]
 

@@ -11,6 +11,7 @@ from mcnet.orchestration.outputs.folders import check_prediction_file
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the `mcnet` command, and exit with its status."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a run stops its jobs
     parser = _parser()

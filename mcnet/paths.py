@@ -46,26 +46,32 @@ NOT_TRAINED = "not_trained.txt"  # in a model's folder, in place of the model
 
 
 def model(name: str) -> str:
+    """Name a model's folder."""
     return f"models/{name}"
 
 
 def training_fold(name: str, number: int | str) -> str:
+    """Name the folder of one fold of a model."""
     return f".mcnet/rounds/{name}/{number}"
 
 
 def comparison(name: str) -> str:
+    """Name the folder of a model's comparison."""
     return f"compare/{name}"
 
 
 def compared_method(name: str, method: str) -> str:
+    """Name the folder of one method's results in that comparison."""
     return f".mcnet/compare/{name}/{method}"
 
 
 def edited(name: str) -> str:
+    """Name the kept copy of an output that was edited by hand."""
     return f"{EDITS}/{name}"
 
 
 def sidecar(image: Path) -> Path:
+    """Name an image's JSON sidecar."""
     return image.with_name(image.name.replace(".nii.gz", ".json"))
 
 
@@ -76,16 +82,20 @@ def write_whole(file: Path, text: str) -> None:
 
 
 def log(step: str) -> str:
+    """Name a job's log."""
     return f"logs/{step}.log"
 
 
 def bold_entities(task: str, run: str) -> str:
-    """The task, which BIDS wants in every functional name, and what tells runs apart."""
+    """Join the task, which BIDS wants in every functional name, and what tells runs apart."""
     return f"_task-{task}" + re.sub(r"_task-[^_]+", "", run)
 
 
 class ScanFiles:
-    """`run` holds a BOLD run's entities, as in `_task-rest_run-2`."""
+    """The paths of one scan's files.
+
+    `run` holds a BOLD run's entities, as in `_task-rest_run-2`.
+    """
 
     def __init__(self, participant: str, session: str, run: str, folder: str) -> None:
         self.participant = participant
@@ -93,6 +103,7 @@ class ScanFiles:
         self.stem = f"{participant}/{session}/{folder}/{self.name}"
 
     def status(self, step: str) -> str:
+        """Name the QC status after a step."""
         return f".mcnet/status/{self.participant}/{self.name}_{step}.json"
 
     def interim(self, name: str) -> str:
@@ -100,6 +111,7 @@ class ScanFiles:
         return f"{INTERIM}/{self.participant}/{self.name}_{name}.nii.gz"
 
     def log(self, step: str) -> str:
+        """Name the log of a step."""
         return log(f"{self.participant}/{self.name}_{step}")
 
 
@@ -144,6 +156,8 @@ class T1Files(ScanFiles):
 
 
 class PetFiles(ScanFiles):
+    """The paths of a PET's files."""
+
     def __init__(self, participant: str, session: str) -> None:
         super().__init__(participant, session, "", "pet")
         self.image = f"{self.stem}_space-ACPC_pet.nii.gz"
@@ -155,6 +169,8 @@ class PetFiles(ScanFiles):
 
 
 class BoldFiles(ScanFiles):
+    """The paths of a BOLD run's files."""
+
     def __init__(self, participant: str, session: str, run: str = "_task-rest") -> None:
         super().__init__(participant, session, run, "func")
         self.reference = f"{self.stem}_boldref.nii.gz"

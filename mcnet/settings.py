@@ -24,6 +24,8 @@ Rounds = Annotated[int, Field(ge=3, le=100)]  # one subset to test, one to valid
 
 
 class Section(BaseModel):
+    """A group of settings that refuses unknown names."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
@@ -37,6 +39,8 @@ def _require(condition: bool, demand: str) -> None:
 
 
 class StudySettings(Section):
+    """The visits, the horizon, and which scans and columns count."""
+
     visit_months: Annotated[list[NotNegative], Field(min_length=2, max_length=50)]
     visit_tolerance_months: NotNegative
     horizon_months: Positive
@@ -50,19 +54,23 @@ class StudySettings(Section):
     baseline_only: bool
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         months = self.visit_months
         _require(months[0] == 0 and months == sorted(set(months)), "visit_months must rise from 0")
         return self
 
 
 class T1Settings(Section):
+    """How T1 scans are measured."""
+
     longitudinal: bool
     voxel_mm: Annotated[float, Field(ge=0.7, le=2)]
     warp_mm: Annotated[float, Field(ge=1, le=4)]
 
 
 class PetSettings(Section):
+    """How PET scans are measured."""
+
     window_minutes: tuple[NotNegative, Positive]
     reference: Literal["cerebellum", "global", "none"]
     grey_matter_only: bool
@@ -71,12 +79,14 @@ class PetSettings(Section):
     level: Literal["raw", "dynamic", "averaged", "standardised", "6mm", "8mm"] | None
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         _require(self.window_minutes[0] < self.window_minutes[1], "window_minutes must rise")
         return self
 
 
 class FmriSettings(Section):
+    """How fMRI runs are cleaned and judged."""
+
     task: str
     band_hz: tuple[NotNegative, Positive]
     motion_terms: int
@@ -85,18 +95,22 @@ class FmriSettings(Section):
     min_seconds: NotNegative
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         _require(self.motion_terms in (6, 12, 24), "motion_terms must be 6, 12 or 24")
         return self
 
 
 class DfcSettings(Section):
+    """The windows of dynamic functional connectivity."""
+
     window_s: Annotated[float, Field(ge=20)]
     stride_s: Annotated[float, Field(ge=0.5)]
     tapered: bool
 
 
 class TrainingSettings(Section):
+    """The settings that every network has."""
+
     rounds: Rounds
     hidden: Annotated[int, Field(ge=1, le=4096)]
     layers: Annotated[int, Field(ge=1, le=16)]
@@ -108,6 +122,8 @@ class TrainingSettings(Section):
 
 
 class McnetSettings(TrainingSettings):
+    """MCNet, and the networks that it is compared with."""
+
     covariates: list[str]
     site_column: str
     outside_sites: list[str]
@@ -127,13 +143,15 @@ class McnetSettings(TrainingSettings):
     epochs: tuple[Count, Count, Count]
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         _require(self.hidden % self.modality_heads == 0, "modality_heads must divide hidden")
         _require(2 * self.hidden % self.visit_heads == 0, "visit_heads must divide twice hidden")
         return self
 
 
 class BilstmSettings(TrainingSettings):
+    """The Full-BiLSTM."""
+
     groups: tuple[str, str]
     bidirectional: bool
     all_steps: bool
@@ -143,18 +161,22 @@ class BilstmSettings(TrainingSettings):
     epochs: Count
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         _require(self.groups[0].casefold() != self.groups[1].casefold(), "groups must differ")
         return self
 
 
 class CompareSettings(Section):
+    """The methods that the target `compare` runs."""
+
     mcnet: list[str]
     bilstm: list[str]
     trials: Annotated[int, Field(ge=0, le=1000)]
 
 
 class Settings(Section):
+    """Every setting, checked."""
+
     input: str | None
     output: str
     clinical: str | None
@@ -172,7 +194,7 @@ class Settings(Section):
     compare: CompareSettings
 
     @model_validator(mode="after")
-    def check(self) -> Self:
+    def _check(self) -> Self:
         _require(
             self.high_pass_hz < self.fmri.band_hz[1],
             "fmri.band_hz must end above both its start and 1 / dfc.window_s",
@@ -191,18 +213,22 @@ class Settings(Section):
 
     @property
     def shortest_run_s(self) -> float:
+        """The length below which an fMRI run fails."""
         return max(self.fmri.min_seconds, self.dfc.window_s)
 
     @property
     def high_pass_hz(self) -> float:
-        """Anything slower than a window would show as a spurious change in connectivity."""
+        """The low edge of the fMRI filter.
+
+        Anything slower than a window would show as a spurious change in connectivity.
+        """
         return max(self.fmri.band_hz[0], 1 / self.dfc.window_s)
 
 
 def load_settings(
     overrides: Mapping[str, Any] | None = None, cwd: Path | None = None, demo: bool = False
 ) -> Settings:
-    """config.yaml with `overrides` on top, checked, and with its paths made absolute.
+    """Read config.yaml with `overrides` on top, check it, and make its paths absolute.
 
     With `demo`, the demo's settings lie between the two if there is no input.
     """
@@ -234,7 +260,7 @@ def declared_settings(values: Mapping[str, Any]) -> Settings:
 
 
 def read_overrides(file: Path | None, pairs: list[str]) -> dict[str, Any]:
-    """A --configfile and the KEY=VALUE pairs of --config, as Snakemake would join them."""
+    """Read a --configfile and the KEY=VALUE pairs of --config, as Snakemake would join them."""
     overrides = _read_yaml(file) if file else {}
     for pair in pairs:
         key, _, text = for_snakemake(pair).partition("=")
@@ -253,6 +279,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `overrides` over `base`, section by section."""
     result = dict(base)
     for key, value in overrides.items():
         if isinstance(value, Mapping):
@@ -279,7 +306,10 @@ def _explain(fault: Any) -> str:
 
 
 def for_snakemake(setting: str) -> str:
-    """Snakemake reads a value as YAML, once it has stripped its quotes, and takes no dotted key."""
+    """Spell a KEY=VALUE pair for Snakemake's --config.
+
+    Snakemake reads a value as YAML, once it has stripped its quotes, and takes no dotted key.
+    """
     key, _, value = setting.partition("=")
     if key in PATH_SETTINGS:
         return f"{key}= {json.dumps(value, ensure_ascii=False)} "

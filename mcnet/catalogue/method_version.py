@@ -8,5 +8,5 @@ MEASURING_METHOD = 2
 
 
 def measuring_method(provenance: Mapping[str, Any]) -> int | None:
-    """The version that made a feature folder; None if its measures came from another tool."""
+    """Tell which version made a feature folder; None if another tool measured it."""
     return provenance.get("MeasuringMethod", 1 if "Preprocessing" in provenance else None)

@@ -8,7 +8,7 @@ from mcnet import paths
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """What a task is called and what it depends on. Settings are named as for `Settings.pick`."""
+    """A task's names, and what it depends on. Settings are named as for `Settings.pick`."""
 
     name: str  # of its main model, its target, and its section of the settings
     title: str

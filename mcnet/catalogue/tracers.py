@@ -29,21 +29,22 @@ COMPOUND = re.compile(r"(?<![a-z])[a-z]{2,4}-?(?!18)\d{2,}", re.IGNORECASE)  # a
 
 
 def is_fdg(tracer: str) -> bool:
+    """Tell whether a statement names FDG and no other tracer."""
     return bool(FDG.spellings.search(tracer)) and not OTHERS.search(tracer)
 
 
 def is_other(tracer: str) -> bool:
-    """Whether it names another tracer; "F-18" or "Solution" names none."""
+    """Tell whether it names another tracer; "F-18" or "Solution" names none."""
     return not is_fdg(tracer) and bool(OTHERS.search(tracer) or COMPOUND.search(tracer))
 
 
 def tracer_in(description: str) -> str:
-    """The tracer that a series' name mentions, if any."""
+    """Find the tracer that a series' name mentions, if any."""
     match = OTHERS.search(description) or FDG.spellings.search(description)
     return match[0].upper() if match else ""
 
 
 def stated_tracer(statements: list[str]) -> str:
-    """The statement that settles it. Where two name different tracers, the doubt is against FDG."""
+    """Pick the statement that settles the tracer. Between two tracers, the doubt is against FDG."""
     ranked = (filter(test, statements) for test in (is_other, is_fdg, bool))
     return next((each for found in ranked for each in found), "")

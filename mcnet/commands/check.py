@@ -19,6 +19,7 @@ SECONDS = {"T1w": 95, "follow-up": 25, "pet": 5, "bold": 25}
 
 
 def check_study(source: Path, settings: Settings) -> str:
+    """Describe what a run on `source` would use, leave out and cost, as text for the terminal."""
     study = load_study(source, settings)
     check_columns(study, settings)
     if study.tabular:

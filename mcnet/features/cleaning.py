@@ -11,7 +11,10 @@ MOVING_MM = 0.5
 
 
 def nuisance_columns(names: list[str], motion_terms: int) -> list[str]:
-    """Which columns of a confounds table are regressed out. Its motion terms come in sixes."""
+    """Pick the columns of a confounds table that are regressed out.
+
+    Its motion terms come in sixes.
+    """
     motion = [name for name in names if name.startswith(("trans_", "rot_"))]
     return motion[:motion_terms] + [name for name in names if name.startswith("a_comp_cor")]
 

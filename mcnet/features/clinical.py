@@ -8,7 +8,10 @@ from mcnet.study.records import Study
 
 
 def clinical_table(study: Study) -> pd.DataFrame:
-    """A row for each visit, scanned or not. It holds months, never dates."""
+    """Make clinical.tsv, with a row for each visit, scanned or not.
+
+    It holds months, never dates.
+    """
     return pd.DataFrame(
         {
             "participant_id": visit.participant,
@@ -24,7 +27,7 @@ def clinical_table(study: Study) -> pd.DataFrame:
 
 
 def unused_table(study: Study) -> pd.DataFrame:
-    """A row for each row, column and sheet of the user's tables that has no effect."""
+    """List each row, column and sheet of the user's tables that has no effect."""
     rows = [
         (Path(x.place.file).name, x.place.within, x.participant or None, x.reason)
         for x in study.unused

@@ -14,7 +14,7 @@ MAX_CORRELATION = 0.999999  # keeps Fisher's z finite
 def window_starts(
     volumes: int, repetition_time_s: float, window_s: float, stride_s: float
 ) -> np.ndarray:
-    """The volume nearest to each multiple of the stride at which a whole window still fits."""
+    """Find the volume nearest to each multiple of the stride at which a whole window still fits."""
     starts = np.floor(
         np.arange(0, volumes * repetition_time_s, stride_s) / repetition_time_s + 0.5
     ).astype(int)
@@ -28,7 +28,7 @@ def sliding_connectivity(
     stride_s: float,
     tapered: bool = False,
 ) -> np.ndarray:
-    """Fisher z of each pair of regions: from (volumes, regions) to (windows, edges).
+    """Correlate regions in sliding windows: (volumes, regions) to Fisher z (windows, edges).
 
     Edges are in the order of `numpy.triu_indices`. An edge is NaN in a window where either region
     is constant or has a missing value.
@@ -54,6 +54,7 @@ def _tukey(length: int) -> np.ndarray:
 
 
 def write_connectivity(listing: Path, series: Path, folder: Path, dfc: dict[str, Any]) -> None:
+    """Save the connectivity of each run in `listing` as `folder`/NAME.npy."""
     folder.mkdir()
     for name in read_own_table(listing)["name"]:
         signals = read_own_table(series / f"{name}.tsv").to_numpy(float)

@@ -30,7 +30,7 @@ class FeatureTables:
 
 
 def by_name(table: pd.DataFrame, wanted: list[str], where: str) -> pd.DataFrame:
-    """The model's regions in the model's order, however the table spells and orders them."""
+    """Take a model's columns in the model's order, however the table spells and orders them."""
     names = {plain(name): name for name in table}
     if missing := [name for name in wanted if plain(name) not in names]:
         raise InputError(

@@ -21,7 +21,10 @@ PALETTE = np.random.default_rng(3).uniform(40, 255, (117, 3))
 
 
 def _mosaic_points() -> np.ndarray:
-    """The AC-PC position (rows, columns, 3) of each pixel. The person's left is on the left."""
+    """Give the AC-PC position (rows, columns, 3) of each pixel.
+
+    The person's left is on the left.
+    """
     tiles = []
     for axis, position in CUTS:
         across, up = (other for other in range(3) if other != axis)
@@ -34,6 +37,7 @@ def _mosaic_points() -> np.ndarray:
 
 
 def slices(image: Image, transform: np.ndarray = IDENTITY, order: int = 1) -> np.ndarray:
+    """Sample a row of slices (rows, columns); `transform` takes AC-PC space to `image`."""
     points = _mosaic_points()
     values = image.at(apply_affine(transform, points.reshape(-1, 3)), order)
     return values.reshape(points.shape[:2])
@@ -42,7 +46,7 @@ def slices(image: Image, transform: np.ndarray = IDENTITY, order: int = 1) -> np
 def draw_anatomy(
     head: Image, tissues: Image, labels: Image, lesions: Image, hippocampus: Image, path: Path
 ) -> None:
-    """Three rows: outlines of the brain and hippocampi; grey matter and lesions; the atlas."""
+    """Draw three rows: outlines of brain and hippocampi; grey matter and lesions; the atlas."""
     mask = slices(brain_mask(tissues), order=0) > 0
     plain = _greyscale(slices(head), mask)
     outlines = _outlined(_outlined(plain, mask, RED), slices(hippocampus) > 0.5, BLUE)
@@ -53,7 +57,7 @@ def draw_anatomy(
 
 
 def draw_alignment(image: Image, transform: np.ndarray, tissues: Image, path: Path) -> None:
-    """A PET or BOLD image under the outlines of the T1's brain and white matter."""
+    """Draw a PET or BOLD image under the outlines of the T1's brain and white matter."""
     mask = slices(brain_mask(tissues), order=0) > 0
     white = ndimage.gaussian_filter(slices(tissues.frame(WHITE)), 1) > 0.5
     plain = _greyscale(slices(image, transform), mask)

@@ -8,7 +8,7 @@ NOISY_STEP = 0.19  # from voxel to voxel, of the range of values: 0.3 in noise, 
 
 
 def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
-    """With values that had overflowed a signed 16-bit integer put back on top; else `data` itself.
+    """Put values that overflowed a signed 16-bit integer back on top; if none, return `data`.
 
     An overflow leaves a cliff of nearly the whole range around each bright spot. Read rightly, the
     negative values give the smoothest image, and the cliffs are gone.
@@ -27,7 +27,7 @@ def unwrapped(data: np.ndarray, slope: float, intercept: float) -> np.ndarray:
 
 
 def without_noisy_air(data: np.ndarray) -> np.ndarray:
-    """With air and bone dark. In an MP2RAGE they hold noise over the whole range."""
+    """Darken air and bone, which in an MP2RAGE hold noise over the whole range."""
     darkest, brightest = np.percentile(data[::3, ::3, ::3], [0.1, 99.9])
     span = float(brightest - darkest)
     steps = np.abs(data[1::3, ::3, ::3] - data[:-1:3, ::3, ::3])

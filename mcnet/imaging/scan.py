@@ -18,7 +18,7 @@ class RawScan(Header):
     """A checked image file. Frames are read one at a time, so a long run needs little memory."""
 
     def frame(self, index: int) -> Image:
-        """One volume: float32, finite, and with its axes as near to RAS as the scan allows."""
+        """Read one volume: float32, finite, and with its axes as near to RAS as the scan allows."""
         with as_scan_error(self.path):
             place = np.unravel_index(index, self.stored.shape[3:] or 1, order="F")
             stored = self.stored[..., *map(int, place[: self.stored.ndim - 3])]
@@ -30,12 +30,14 @@ class RawScan(Header):
         return Image(restored, self.affine)
 
     def refuse_blank(self, image: Image) -> Image:
+        """Return `image`, or raise `ScanError` if all its voxels are alike."""
         if image.data.min() == image.data.max():
             raise ScanError(f"{self.path.name} is blank, in whole or part; export it again")
         return image
 
 
 def check_t1_header(name: str, frames: int, extent_mm: np.ndarray) -> None:
+    """Raise `ScanError` if the header shows a series or a slab rather than a whole T1."""
     if frames > MAX_T1_VOLUMES:
         raise ScanError(f"{name} has {frames} volumes, but a T1 has one; check its name")
     if extent_mm.min() < MIN_T1_EXTENT_MM:
@@ -43,7 +45,7 @@ def check_t1_header(name: str, frames: int, extent_mm: np.ndarray) -> None:
 
 
 def read_t1(scan: RawScan) -> Image:
-    """A T1 with air at zero and no negative voxels, which N4 cannot take."""
+    """Read a T1 with air at zero and no negative voxels, which N4 cannot take."""
     name = scan.path.name
     check_t1_header(name, scan.frames, scan.extent_mm)
     head = scan.refuse_blank(scan.frame(0))

@@ -25,14 +25,17 @@ Bundled = Literal[
 
 @cache
 def bundled(name: Bundled) -> Image:
+    """Read an image from mcnet/data, once."""
     return Image.load(DATA / f"{name}.nii.gz")
 
 
 def template_brain() -> Image:
+    """Give Colin27 without its skull."""
     head = bundled("colin27_head")
     return head.like((head.data * bundled("colin27_mask").data).astype(np.float32))
 
 
 def template_icv_mm3() -> float:
+    """Give the template's intracranial volume."""
     distance = bundled("colin27_skull_distance")
     return float((distance.data <= 1).sum() * distance.voxel_mm3)  # the dura included

@@ -13,6 +13,8 @@ TIMEOUT_S = 10  # without any answer; behind a firewall, a run must not hang
 
 @dataclass(frozen=True)
 class Weights:
+    """A network's published weights: where they come from, and their checksum."""
+
     network: str
     file_name: str
     url: str
@@ -21,10 +23,11 @@ class Weights:
 
     @property
     def cache_file(self) -> Path:
+        """Where a download is kept."""
         return platformdirs.user_cache_path("mcnet") / self.network.lower() / self.file_name
 
     def find(self, folder: str | None, download: bool = True) -> Path:
-        """The checked file in `folder`; without a folder, the one in the cache."""
+        """Return the checked file in `folder`; without a folder, the one in the cache."""
         if folder is None:
             path = self.cache_file
         elif Path(folder).is_file():  # the setting may name HD-BET's file itself
@@ -39,6 +42,7 @@ class Weights:
         raise InputError(f"The {self.network} weights file {path} {cause}. {self._remedies()}")
 
     def is_in(self, path: Path) -> bool:
+        """Tell whether a file holds exactly these weights."""
         return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
     def _download(self) -> Path:

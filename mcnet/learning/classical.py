@@ -17,16 +17,20 @@ STRENGTHS = np.logspace(-3, 0, 7)
 
 
 class Classical[D: Data]:
-    """Of the `candidates`, the one that does best on the validation people is kept."""
+    """A method without a network: a description of each row, and an estimator.
+
+    Of the `candidates`, the one that does best on the validation people is kept.
+    """
 
     def __init__(self, describe: Describe[D], candidates: Iterable[BaseEstimator]) -> None:
         self.describe, self.candidates = describe, list(candidates)
 
     def targets(self, training: D) -> np.ndarray:
-        """NaN for a row that is not trained on."""
+        """Give what is learnt for each row; NaN for a row that is not trained on."""
         return training.people["label"].to_numpy()
 
     def fit(self, training: D, validation: D) -> None:
+        """Fit every candidate, and keep the best on `validation`."""
         training = training.take(np.flatnonzero(np.isfinite(self.targets(training))))
         values = self.describe(training)
         self.scaling = Scaling(values.shape[1]).fit([without_wild(values)])
@@ -38,10 +42,11 @@ class Classical[D: Data]:
         )
 
     def score(self, data: D) -> np.ndarray:
+        """Give the estimator's decision value for each row."""
         return _scores(self.estimator, self._scaled(self.describe(data)))
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
-        """What is missing is given the training mean."""
+        """Scale, and give what is missing the training mean."""
         return self.scaling(values).nan_to_num().double().numpy()
 
 
@@ -50,12 +55,15 @@ def _scores(estimator: BaseEstimator, values: np.ndarray) -> np.ndarray:
 
 
 def baseline_measures(cohort: Cohort) -> np.ndarray:
+    """Describe each person by their baseline's views and covariates, as (people, numbers)."""
     return np.hstack([*(view[:, 0] for view in cohort.views.values()), cohort.covariates])
 
 
 def whole_run_connectivity(runs: Runs) -> np.ndarray:
+    """Describe each run by its static connectivity, as (runs, edges)."""
     return np.array([runs.static_connectivity(row) for row in range(len(runs.people))])
 
 
 def logistic[D: Data](describe: Describe[D]) -> Classical[D]:
+    """Build a ridge logistic regression, with a choice of `STRENGTHS`."""
     return Classical(describe, (LogisticRegression(alpha=1 / c, max_iter=1000) for c in STRENGTHS))

@@ -15,7 +15,7 @@ TRAINED_ON = "This person was in the training set, so the prediction is no test 
 
 
 def join_folds(model: StoredModel, scores: np.ndarray) -> pd.DataFrame:
-    """From the scores (rounds, people)."""
+    """Turn the scores (folds, people) into each person's probability, spread and verdict."""
     each = np.array([scale(one) for scale, one in zip(model.calibrations, scores, strict=True)])
     probability = expit(log_odds(each).mean(0))
     threshold = np.mean([calibration.threshold for calibration in model.calibrations])
@@ -26,6 +26,7 @@ def join_folds(model: StoredModel, scores: np.ndarray) -> pd.DataFrame:
 def warn_if_far(
     what: str, z: np.ndarray, names: Sequence[str] = (), overall: float = FAR_OVERALL
 ) -> str:
+    """Give a warning if one person's z-scores lie far from the training data, else ""."""
     if len(known := z[np.isfinite(z)]) == 0:
         return ""
     if np.sqrt(np.mean(known**2)) > overall or np.abs(known).max() > FAR_IN_ONE:

@@ -15,17 +15,20 @@ from mcnet.settings import TrainingSettings
 
 
 class Method[D: Data](Protocol):
-    """It works on a `Cohort` or on `Runs`."""
+    """A way to score rows, which is fitted once in each fold."""
 
     def fit(self, training: D, validation: D) -> None:
-        """Validation people all have a label, and come with their baseline alone."""
+        """Learn from `training`, and make any choices on `validation`.
+
+        Validation people all have a label, and come with their baseline alone.
+        """
 
     def score(self, data: D) -> np.ndarray:
-        """A number for each row, higher for label 1. Calibration follows."""
+        """Give a number for each row, higher for label 1. Calibration follows."""
 
 
 def validation_loss(scores: np.ndarray, people: pd.DataFrame) -> float:
-    """Cross-entropy after calibration, so that the scale of the scores does not count."""
+    """Give the cross-entropy after calibration, so that the scale of the scores does not count."""
     return calibrate(scores, people["label"].to_numpy(), once_each(people)).loss
 
 
@@ -45,10 +48,11 @@ class NetworkMethod[D: Data](nn.Module):
         raise NotImplementedError
 
     def batches(self, data: D) -> Callable[[np.ndarray], Any]:
-        """A function from row numbers to the network's input."""
+        """Make a function from row numbers to the network's input."""
         raise NotImplementedError
 
     def fit(self, training: D, validation: D) -> None:
+        """Train the network through its stages, and keep the `history` of its losses."""
         self.prepare(training)
         batch_of, examples, rows = self.batches(training), len(training.people), []
 
@@ -61,11 +65,12 @@ class NetworkMethod[D: Data](nn.Module):
 
     @torch.no_grad()
     def score(self, data: D) -> np.ndarray:
+        """Give the network's log-odds for each row."""
         self.eval()
         batches = map(self.batches(data), self.portions(data))
         return torch.cat([self.network.logit(batch) for batch in batches]).cpu().numpy()
 
     def portions(self, data: D) -> list[np.ndarray]:
-        """The row numbers, as many at a time as are scored together."""
+        """Split the row numbers, as many at a time as are scored together."""
         rows = np.arange(len(data.people))
         return np.split(rows, rows[self.score_rows :: self.score_rows])

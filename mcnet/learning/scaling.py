@@ -12,7 +12,7 @@ MIN_VALUES = 20  # fewer cannot tell a wild value from a usual one
 
 
 def without_wild(values: np.ndarray) -> np.ndarray:
-    """(rows, size), with NaN for what lies over `Z_LIMIT` robust deviations from the median."""
+    """Put NaN in (rows, size) for what lies over `Z_LIMIT` robust deviations from the median."""
     table = pd.DataFrame(values)
     gaps = (table - table.median()).abs()
     # From a high quantile, so that a column of mostly one value keeps its other values.
@@ -22,6 +22,8 @@ def without_wild(values: np.ndarray) -> np.ndarray:
 
 
 class Scaling(nn.Module):
+    """Each column's mean and spread in the training data."""
+
     mean: Tensor
     spread: Tensor
 
@@ -31,7 +33,11 @@ class Scaling(nn.Module):
         self.register_buffer("spread", torch.ones(size))
 
     def fit(self, parts: Iterable[np.ndarray]) -> "Scaling":
-        """From (rows, size) arrays with NaN for missing. A column that never varies is missing."""
+        """Learn from (rows, size) arrays with NaN for missing.
+
+        A column that never varies is missing.
+        """
+        # Not StandardScaler: its partial_fit spoils a column that one part lacks altogether.
         count, total, squares = np.zeros((3, len(self.mean)))
         for part in parts:
             values = np.nan_to_num(part.astype(float))
@@ -45,8 +51,10 @@ class Scaling(nn.Module):
         return self
 
     def forward(self, values: np.ndarray) -> Tensor:
+        """Turn values into z-scores, capped at `Z_LIMIT`."""
         tensor = torch.tensor(values, dtype=torch.float32, device=self.mean.device)
         return tensor.sub_(self.mean).div_(self.spread).clamp_(-Z_LIMIT, Z_LIMIT)
 
     def undo(self, scores: Tensor) -> np.ndarray:
+        """Turn z-scores back into the table's units."""
         return (scores * self.spread + self.mean).cpu().numpy()

@@ -32,12 +32,14 @@ DAMAGE = (
 
 @dataclass(frozen=True)
 class StoredModel:
+    """A trained model: one network for each fold, and all that reads new people for them."""
+
     name: str  # of its task
     regions: dict[str, list[str]]
     measuring_method: int | None  # of its features; None if another tool made them
     settings: dict[str, Any]  # the sections that shaped it
     provenance: dict[str, Any]  # of its features: `Simulated`, and `Preprocessing` if it is known
-    calibrations: list[Calibration]  # a round each
+    calibrations: list[Calibration]  # a fold each
     states: list[dict[str, Tensor]]  # a fold each: weights and scaling
     divided_by_icv: list[str] = field(default_factory=list)  # the MRI regions that are
     covariate_coding: dict[str, str] = field(default_factory=dict)
@@ -49,6 +51,7 @@ class StoredModel:
         return TASK_SPECS[self.name].question.format(**self.settings)
 
     def save(self, folder: Path) -> None:
+        """Write the model into `folder`, which must exist."""
         states = enumerate(self.states)
         named = {
             f"{number}.{key}": value for number, state in states for key, value in state.items()
@@ -60,6 +63,7 @@ class StoredModel:
 
     @classmethod
     def load(cls, folder: Path) -> "StoredModel":
+        """Read a model of any released format, or raise `InputError`."""
         if (folder / paths.NOT_TRAINED).exists():
             raise InputError(f"{folder} holds no model. {(folder / paths.NOT_TRAINED).read_text()}")
         try:
@@ -84,6 +88,7 @@ class StoredModel:
 
 
 def damaged(folder: Path, cause: Exception) -> InputError:
+    """Make the error for a model folder that cannot be used."""
     return InputError(
         f"{folder} is not a whole model folder ({' '.join(str(cause).split())[:150]}). Give "
         f"OUTPUT/models/mcnet or OUTPUT/models/bilstm, with its {DESCRIPTION} and {WEIGHTS} as "
@@ -92,13 +97,13 @@ def damaged(folder: Path, cause: Exception) -> InputError:
 
 
 def scan_digests(measures: pd.DataFrame) -> list[str]:
-    """A short digest of each row of (scans, regions), to the digits that our tables keep."""
+    """Digest each row of (scans, regions), to the digits that our tables keep."""
     rows = measures.to_numpy(float).tolist()
     return [_sha256(" ".join(f"{value:.7g}" for value in row).encode())[:12] for row in rows]
 
 
 def _add_what_was_implied(described: dict[str, Any], state: dict[str, Tensor]) -> None:
-    """An early model divided all its regions or none, and kept no coding of its covariates."""
+    """Fill in what an early model did not store: it divided all its regions or none."""
     described["divided_by_icv"] = (
         described["regions"]["mri"] if described.pop("divides_by_icv") else []
     )

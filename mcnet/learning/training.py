@@ -15,6 +15,7 @@ from mcnet.settings import TrainingSettings
 
 
 def choose_device(name: str) -> torch.device:
+    """Turn the setting `device` into a torch device."""
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("The setting device is cuda, but torch finds no GPU. Use device=auto.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -13,6 +13,8 @@ MAX_CROPS = 64  # a run, evenly spread: an hour-long run has hundreds that are a
 
 
 class Windows(NamedTuple):
+    """A batch of runs, with all their connectivity windows in one array."""
+
     connectivity: Tensor  # (windows of all runs, edges), scaled
     lengths: list[int]  # the windows of each run
     label: Tensor  # (runs,)
@@ -20,6 +22,8 @@ class Windows(NamedTuple):
 
 
 class FullBilstm(nn.Module):
+    """A bidirectional LSTM over crops of a run, and one dense layer over all its steps."""
+
     def __init__(self, edges: int, settings: BilstmSettings) -> None:
         super().__init__()
         self.settings = settings
@@ -45,7 +49,7 @@ class FullBilstm(nn.Module):
             weight.copy_(mixture / (mixture @ connectivity.T).std(1, keepdim=True).clamp(min=1e-6))
 
     def forward(self, runs: Windows) -> tuple[Tensor, Tensor]:
-        """The log-odds of each crop, and the run that it is from."""
+        """Give the log-odds of each crop, and the run that it is from."""
         settings, device = self.settings, runs.label.device
         most = 1 if self.training and not settings.augment else MAX_CROPS
         windows, run = crops(runs.lengths, settings.crop_windows, most)
@@ -59,13 +63,16 @@ class FullBilstm(nn.Module):
         return self.dense(self.dropout(outputs.flatten(1)))[:, 0], run.to(device)
 
     def logit(self, runs: Windows) -> Tensor:
+        """Give each run's log-odds, as the mean over its crops."""
         logit, run = self(runs)
         return _mean_by_run(logit, run, runs)
 
     def stages(self) -> list[Stage[Windows]]:
+        """List the one training stage."""
         return [Stage("training", self.settings.epochs, self.loss, validated=True)]
 
     def loss(self, runs: Windows) -> Tensor:
+        """Give the cross-entropy, weighted by group, plus the L1 penalty on the dense layer."""
         logit, run = self(runs)
         each = functional.binary_cross_entropy_with_logits(logit, runs.label[run], reduction="none")
         penalty = self.settings.l1 * self.dense.weight.abs().sum()
@@ -73,7 +80,7 @@ class FullBilstm(nn.Module):
 
 
 def crops(lengths: list[int], size: int, most: int = MAX_CROPS) -> tuple[Tensor, Tensor]:
-    """The windows (crops, size) of every stretch of `size` within a run, and each one's run."""
+    """List the windows (crops, size) of every stretch of `size` in a run, and each one's run."""
     starts, first = [], 0
     for length in lengths:
         count = min(length - size + 1, most)
@@ -84,7 +91,7 @@ def crops(lengths: list[int], size: int, most: int = MAX_CROPS) -> tuple[Tensor,
 
 
 def lstm_over_crops(lstm: nn.LSTM, inputs: Tensor, windows: Tensor) -> Tensor:
-    """The same as `lstm(inputs[windows])[0]`, for a one-layer LSTM, but several times faster.
+    """Compute `lstm(inputs[windows])[0]` for a one-layer LSTM, several times faster.
 
     Nearly all the work is projecting the inputs. Here a window is projected once, not once a crop.
     """

@@ -8,6 +8,8 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Stage[Batch]:
+    """One stretch of training, with its own loss."""
+
     name: str
     epochs: int
     loss: Callable[[Batch], Tensor]

@@ -7,6 +7,8 @@ from torch import Tensor
 
 
 class Visits(NamedTuple):
+    """A batch of people, with the two views that MCNet is defined on, and their targets."""
+
     mri: Tensor  # (people, visits, regions)
     pet: Tensor  # (people, visits, regions); it may have other regions, or none
     covariates: Tensor  # (people, covariates), zero where missing
@@ -16,14 +18,19 @@ class Visits(NamedTuple):
     years: Tensor  # (people, visits): the schedule
 
     def take(self, people: Tensor) -> "Visits":
+        """Pick some people."""
         return Visits(*(tensor[people] for tensor in self))
 
     def at_baseline(self) -> "Visits":
+        """Hide the measures of every later visit."""
         later = torch.arange(self.mri.shape[1], device=self.mri.device)[:, None] > 0
         mri, pet = (x.masked_fill(later, torch.nan) for x in (self.mri, self.pet))
         return self._replace(mri=mri, pet=pet)
 
 
 def observed_or(values: Tensor, estimate: Tensor) -> Tensor:
-    """Eq. 7. Region by region, since a scan may lack only some."""
+    """Take `values`, or `estimate` where they are missing (Eq. 7).
+
+    This goes region by region, since a scan may lack only some.
+    """
     return torch.where(values.isnan(), estimate, values)

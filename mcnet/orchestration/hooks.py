@@ -59,7 +59,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> Plan:
 
 
 def needs(megabytes: int, minutes: int) -> dict[str, Callable[..., int]]:
-    """A rule's resources. A retry gets more."""
+    """Make a rule's resources. A retry gets more."""
     return {
         "mem_mb": lambda wildcards, attempt: megabytes * attempt,
         "runtime": lambda wildcards, attempt: minutes * attempt,
@@ -67,6 +67,7 @@ def needs(megabytes: int, minutes: int) -> dict[str, Callable[..., int]]:
 
 
 def begin(workflow: Any, plan: Plan) -> None:
+    """Prepare for the first job: save the study and the settings, and watch the jobs."""
     internals.spare_the_scheduler(workflow)
     internals.record_jobs(workflow, plan.ledger)
     internals.stop_jobs_on_sigterm()
@@ -85,6 +86,7 @@ def begin(workflow: Any, plan: Plan) -> None:
 
 
 def finish(workflow: Any, plan: Plan) -> None:
+    """Print the summary of a run that has succeeded."""
     from mcnet.report.summary import summarise
 
     print(
@@ -95,6 +97,7 @@ def finish(workflow: Any, plan: Plan) -> None:
 
 
 def explain_failure(plan: Plan) -> None:
+    """Print why a run has failed, in place of Snakemake's traceback."""
     logs = Path(plan.settings.output) / "logs"
     fault = Path(paths.FAULT)
     cause = fault.read_text() if fault.exists() else f"A job failed; its log is under {logs}."

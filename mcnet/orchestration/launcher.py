@@ -14,7 +14,10 @@ from mcnet.settings import for_snakemake
 
 
 def snakemake_command(source: Path, output: Path, options: Sequence[str]) -> list[str]:
-    """`options` are Snakemake's own. A profile may be one of ours, by its name."""
+    """Build the command line that runs the workflow from `source` into `output`.
+
+    `options` are Snakemake's own. A profile may be one of ours, by its name.
+    """
     options = [part for option in options for part in _split(option)]
     for index, option in enumerate(options[:-1]):
         shipped = PIPELINE / "workflow" / "profiles" / options[index + 1]
@@ -64,7 +67,7 @@ def _split(option: str) -> list[str]:
 
 
 def separate_settings(options: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The KEY=VALUE pairs of every --config, and the rest with the targets first."""
+    """Split options into the KEY=VALUE pairs of every --config, and the rest, targets first."""
     settings: list[str] = []
     targets: list[str] = []
     others, within = [], False

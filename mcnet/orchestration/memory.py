@@ -10,7 +10,7 @@ LIMIT_FILES = ("{}/memory.max", "memory/{}/memory.limit_in_bytes")  # cgroups 2 
 def memory_limit_bytes(
     cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
 ) -> int:
-    """The machine's memory, or less within a container or a cluster's allocation."""
+    """Give the machine's memory, or less within a container or a cluster's allocation."""
     lines = membership.read_text().splitlines() if membership.exists() else []
     entries = (line.split(":", 2) for line in lines)
     own = [Path(group.lstrip("/")) for _, kinds, group in entries if kinds in ("", "memory")]

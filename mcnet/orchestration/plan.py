@@ -37,6 +37,8 @@ def add_checksums(study: Study, checksums: Checksums) -> None:
 
 
 class Plan:
+    """The settings and the study, in the forms that the rules ask for."""
+
     ledger: Ledger  # only in the main process
 
     def __init__(self, settings: Settings, study: Study, in_conda: bool = False) -> None:
@@ -50,21 +52,22 @@ class Plan:
         self._spares = study.spares()
 
     def scan(self, modality: str, wildcards: Any) -> Scan:
+        """Find the scan that a job's wildcards stand for."""
         modality, run = wildcards.get("modality", modality), wildcards.get("run", "")
         return self._scans[modality, wildcards.participant, wildcards.session, run]
 
     def _queue(self, modality: str, wildcards: Any) -> list[Scan]:
-        """The chosen scan, and those that take its place in turn if it fails."""
+        """List the chosen scan, and those that take its place in turn if it fails."""
         chosen = self.scan(modality, wildcards)
         return [chosen, *self._spares.get(chosen.name, [])] if modality == "T1w" else [chosen]
 
     def anchor(self, modality: Modality, wildcards: Any) -> Any:
-        """The files of the T1 that a scan is aligned to; None if it has none."""
+        """Give the files of the T1 that a scan is aligned to; None if it has none."""
         scan = self.scan(modality, wildcards)
         return self._scans["T1w", scan.participant, scan.anchor, ""].files if scan.anchor else None
 
     def results(self, modality: Modality, *names: str) -> list[str]:
-        """The files `names` of every scan that is processed."""
+        """List the files `names` of every scan that is processed."""
         scans = [] if self.study.tabular else self.study.used(modality)
         return [getattr(files, name) for files in (scan.files for scan in scans) for name in names]
 
@@ -113,7 +116,7 @@ class Plan:
         return {"tracked": tracked, "command": command}
 
     def edited_mask(self, wildcards: Any) -> dict[str, str]:
-        """The inputs of skull stripping from edits/, if the user has edited the mask."""
+        """Give the inputs of skull stripping from edits/, if the user has edited the mask."""
         mask = Path(paths.edited(self.scan("T1w", wildcards).files.mask))
         files = {"edited": mask, "edited_sidecar": paths.sidecar(mask)}
         output = Path(self.settings.output)
@@ -136,6 +139,7 @@ class Plan:
 
     @property
     def has_hippodeep(self) -> bool:
+        """Whether the hippocampus network's weights are at hand."""
         return (Path(self.settings.output) / paths.HIPPODEEP).exists()
 
     @property
@@ -159,10 +163,10 @@ class Plan:
         return self.settings.pick([*task.settings, f"compare.{task.name}", "compare.trials"])
 
     def comparisons_digest(self) -> str:
-        """Of the comparisons that the output folder holds."""
+        """Digest the comparisons that the output folder holds."""
         tables = sorted(Path(self.settings.output).glob(f"{paths.comparison('*')}/*"))
         return digest([checksum(table) for table in tables if table.is_file()])
 
     def is_diagnosed(self, modality: Modality) -> bool:
-        """Whether there is anything at all to train on."""
+        """Tell whether there is anything at all to train on."""
         return bool(self.study.used(modality)) and any(v.diagnosis for v in self.study.visits)

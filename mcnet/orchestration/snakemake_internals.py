@@ -69,7 +69,10 @@ def run_in_conda(workflow: Any, environment: Path) -> None:
 
 
 def around_planning(workflow: Any, before: Callable[[], None], after: Callable[[], None]) -> None:
-    """Snakemake's own `onstart` misses dry runs, and runs with nothing to do."""
+    """Have `before` and `after` called around the building of the job graph.
+
+    Snakemake's own `onstart` misses dry runs, and runs with nothing to do.
+    """
     build = workflow._build_dag
 
     def build_between() -> None:
@@ -139,7 +142,10 @@ def spare_the_scheduler(workflow: Any) -> None:
 
 
 def stop_jobs_on_sigterm() -> None:
-    """As on Ctrl-C. Snakemake would let running jobs finish, which may take an hour."""
+    """Have SIGTERM act as Ctrl-C.
+
+    Snakemake would let running jobs finish, which may take an hour.
+    """
 
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -152,7 +158,7 @@ def stop_jobs_on_sigterm() -> None:
 
 
 def made_from(ledger: Ledger, job: Job) -> str:
-    """A digest of all that the job's outputs depend on."""
+    """Digest all that the job's outputs depend on."""
     params = {name: value for name, value in job.params.items() if name != "command"}
     return ledger.made_from(params, map(str, job.input))
 

@@ -15,6 +15,7 @@ BAND_RESAMPLES = 200
 
 
 def embedded(figure: Figure) -> str:
+    """Turn a figure into a data URL for a page."""
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     buffer = io.BytesIO()
@@ -23,7 +24,10 @@ def embedded(figure: Figure) -> str:
 
 
 def roc_and_calibration(predictions: pd.DataFrame, methods: Mapping[str, str]) -> str:
-    """`methods` names the columns of probabilities. Bands and bars are 95% bootstrap intervals."""
+    """Draw ROC and calibration curves, as a data URL.
+
+    `methods` names the columns of probabilities. Bands and bars are 95% bootstrap intervals.
+    """
     figure = Figure((9, 4), layout="constrained")
     roc, calibration = figure.subplots(1, 2)
     label, weight = predictions["label"].to_numpy(), predictions["weight"].to_numpy()
@@ -57,7 +61,7 @@ def roc_and_calibration(predictions: pd.DataFrame, methods: Mapping[str, str]) -
 
 
 def many_rocs(predictions: pd.DataFrame, title: str) -> Figure:
-    """A curve for each `method` in a long table."""
+    """Draw a curve for each `method` in a long table."""
     figure = Figure((8, 4.6), layout="constrained")
     axes, rates = figure.subplots(), np.linspace(0, 1, 201)
     for index, (method, rows) in enumerate(predictions.groupby("method", sort=False)):
@@ -76,7 +80,7 @@ def many_rocs(predictions: pd.DataFrame, title: str) -> Figure:
 
 
 def training_curves(history: pd.DataFrame) -> str:
-    """A line for each round."""
+    """Draw the losses of each stage, with a line for each fold."""
     panels = [(stage, "loss") for stage in history["stage"].unique()]
     panels.append((panels[-1][0], "validation_loss"))
     figure = Figure((2.3 * max(3, len(panels)), 2.4), layout="constrained")

@@ -17,7 +17,7 @@ RUNS_AVERAGED = 100  # a group; more would only slow the report
 
 
 def top_regions(results: Results) -> list[dict[str, Any]]:
-    """Figure 3 of the MCNet paper: for each modality, a table and a brain for each visit."""
+    """Show each modality's top regions as a table and on brains, as the MCNet paper's Figure 3."""
     if (importance := results.table("mcnet", "importance")) is None:
         return []
     found = []
@@ -51,7 +51,7 @@ def _brains(rows: pd.DataFrame) -> str:
 
 
 def connectivity_over_time(results: Results, stride_s: float) -> str | None:
-    """One run's windows, and how fast each group's connectivity drifts from where it was."""
+    """Draw one run's windows, and how fast each group's connectivity drifts."""
     runs = results.table("bilstm", "people")
     if runs is None or runs.empty:
         return None

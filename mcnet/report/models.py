@@ -28,6 +28,7 @@ IMPUTED = {
 
 
 def describe_model(results: Results, model: str) -> dict[str, Any]:
+    """Gather a model's tables and charts for the report."""
     title, section = TITLES[model], {"name": model, "untrained": results.why_untrained(model)}
     metrics, predictions, history = (
         results.table(model, n) for n in ("metrics", "predictions", "history")
@@ -49,6 +50,7 @@ def describe_model(results: Results, model: str) -> dict[str, Any]:
 def describe_comparison(
     results: Results, model: str, made_from: Callable[[], str]
 ) -> dict[str, Any]:
+    """Gather a model's comparison, unless today's `made_from` shows it to be stale."""
     folder = results.output / paths.comparison(model)
     if not (folder / "table.tsv").exists():
         return {}
@@ -77,6 +79,7 @@ def describe_comparison(
 
 
 def interval(value: float, low: float, high: float) -> str:
+    """Format a value with its interval."""
     bounds = f"({low:.3f} to {high:.3f})".replace(" ", "\N{NO-BREAK SPACE}")
     return "" if pd.isna(value) else f"{value:.3f} {bounds}"
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 
 def cell(value: Any) -> str:
+    """Format a value for a table."""
     if pd.isna(value):
         return ""
     if not isinstance(value, float):
@@ -27,8 +28,10 @@ _TEMPLATES.filters["cell"] = cell
 
 
 def data_url(image: bytes, kind: str = "webp") -> str:
+    """Encode a picture for embedding in a page."""
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
 def write_page(template: str, path: Path, **values: Any) -> None:
+    """Fill a template with `values`, and write it to `path`."""
     path.write_text(_TEMPLATES.get_template(template).render(values), "utf-8")

@@ -23,7 +23,10 @@ MOST_CHANGED = 6
 def write_people(
     results: Results, scans: pd.DataFrame, clinical: pd.DataFrame, folder: Path
 ) -> set[str]:
-    """Returns who got a page. Features from a table have no images to show."""
+    """Write a page for each person, and return who got one.
+
+    Features from a table have no images to show.
+    """
     folder.mkdir()
     if "picture" not in scans or scans["picture"].isna().all():
         return set()

@@ -23,10 +23,13 @@ URGENCY = {"failed": 0, "flagged": 1, "outlier": 2, "left out": 3, "ok": 4}
 
 
 def worst_first(scans: pd.DataFrame) -> pd.DataFrame:
-    """Adds `unusual`, the most robust standard deviations that any figure lies from its peers'."""
-    figures = scans[[name for name in WATCHED if name in scans]]
-    peers = figures.groupby(scans["modality"])
-    gaps = (figures - peers.transform("median")).abs() if len(figures.columns) else figures
+    """Sort scans by urgency.
+
+    This adds `unusual`: the most robust standard deviations that any metric lies from its peers'.
+    """
+    metrics = scans[[name for name in WATCHED if name in scans]]
+    peers = metrics.groupby(scans["modality"])
+    gaps = (metrics - peers.transform("median")).abs() if len(metrics.columns) else metrics
     scans = scans.assign(unusual=0.0)
     for name in gaps:
         spread = 1.4826 * gaps[name].groupby(scans["modality"]).transform("median")
@@ -43,13 +46,17 @@ def worst_first(scans: pd.DataFrame) -> pd.DataFrame:
 
 
 def metrics_of(scan: dict[str, Any]) -> dict[str, float]:
+    """Pick the QC metrics from a row of qc/scans.tsv."""
     return {
         name: value for name, value in scan.items() if name not in NOT_METRICS and value is not None
     }
 
 
 def for_browser(scans: pd.DataFrame, with_pages: set[str]) -> dict[str, Any]:
-    """The table as data. The page draws a few rows at a time, so that thousands open at once."""
+    """Give the table as data.
+
+    The page draws a few rows at a time, so that thousands open at once.
+    """
     watched = [name for name in WATCHED if name in scans]
     table = scans[
         ["participant_id", "session_id", "modality", "verdict", "reason", "unusual", *watched]
@@ -67,7 +74,7 @@ def for_browser(scans: pd.DataFrame, with_pages: set[str]) -> dict[str, Any]:
 
 
 def worst_pictures(scans: pd.DataFrame) -> list[dict[str, Any]]:
-    """The first few, embedded, so that the page can be sent on its own."""
+    """Embed the first few pictures, so that the page can be sent on its own."""
     drawn = scans.dropna(subset="picture")
     worst = drawn.head(min(EMBEDDED, 1 + (drawn["verdict"] != "ok").sum())).to_dict("records")
     return [scan | {"picture": data_url(Path(scan["picture"]).read_bytes())} for scan in worst]

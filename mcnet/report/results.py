@@ -17,6 +17,8 @@ TITLES = {name: task.title for name, task in TASK_SPECS.items()}
 
 @dataclass
 class Results:
+    """A finished output folder, as `mcnet.run` returns it."""
+
     output: Path
 
     @cached_property
@@ -27,13 +29,16 @@ class Results:
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
+        """How the features were made."""
         path = self.output / paths.PROVENANCE
         return json.loads(path.read_text()) if path.exists() else {}
 
     def table(self, model: str, name: str) -> pd.DataFrame | None:
+        """Read a table of a model's folder, such as `metrics`; None if it has none."""
         path = self.output / paths.model(model) / f"{name}.tsv"
         return read_own_table(path) if path.exists() else None
 
     def why_untrained(self, model: str) -> str | None:
+        """Say why a model was not trained; None if it was."""
         path = self.output / paths.model(model) / paths.NOT_TRAINED
         return path.read_text() if path.exists() else None

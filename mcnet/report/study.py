@@ -10,7 +10,7 @@ MODALITY_NAMES = {"T1w": "MRI", "pet": "PET", "bold": "fMRI"}
 
 
 def people_by_group(people: pd.DataFrame, clinical: pd.DataFrame) -> pd.DataFrame:
-    """How many are in each group, with their age, sex and MMSE at baseline where known."""
+    """Count the people in each group, with their age, sex and MMSE at baseline where known."""
     first = clinical[pd.to_numeric(clinical["months"]) == 0].drop_duplicates("participant_id")
     table = people[["participant_id", "group"]].merge(first, how="left")
     rows = {}
@@ -32,7 +32,7 @@ def people_by_group(people: pd.DataFrame, clinical: pd.DataFrame) -> pd.DataFram
 def scans_by_visit(
     scans: pd.DataFrame, clinical: pd.DataFrame, schedule: list[float], tolerance: float
 ) -> pd.DataFrame:
-    """How many of `scans` stand for each scheduled visit, by modality."""
+    """Count the `scans` that stand for each scheduled visit, by modality."""
     names = [f"month {months:g}" for months in schedule] + ["other"]
 
     def name(months: float) -> str:
@@ -46,7 +46,7 @@ def scans_by_visit(
 
 
 def unused_by_reason(unused: pd.DataFrame) -> pd.DataFrame:
-    """What had no effect in the user's tables, a row for each table and reason."""
+    """Summarise what had no effect in the user's tables, a row for each table and reason."""
     rows = []
     for (table, reason), own in unused.groupby(["table", "reason"], sort=False):
         places = "; ".join(own["place"][:SHOWN_PLACES]) + " …" * (len(own) > SHOWN_PLACES)
@@ -55,7 +55,7 @@ def unused_by_reason(unused: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe_division(regions: list[str], divided: list[str]) -> str:
-    """Which MRI measures are divided by intracranial volume."""
+    """Say which MRI measures are divided by intracranial volume."""
     others = [name for name in regions if name not in divided]
     if not divided or not others:
         return f"{'All' if divided else 'No'} MRI measures are divided by intracranial volume."
@@ -66,7 +66,7 @@ def describe_division(regions: list[str], divided: list[str]) -> str:
 
 
 def why_not_used(people: pd.DataFrame, runs: pd.DataFrame, scans: pd.DataFrame) -> pd.DataFrame:
-    """The people and runs that the models do without, and the scans that reach no table."""
+    """List the people and runs that the models do without, and the scans that reach no table."""
     left = people[~people["group"].isin(GROUP_ORDER)]
     failed = scans[scans["status"] == "failed"]
     # Without the names and figures, like causes fall together.

@@ -10,11 +10,12 @@ VERDICTS = ("ok", "flagged", "failed", "left out")
 
 
 def findings(results: Results) -> list[str]:
+    """Sum up the scans' verdicts and each model, a line each."""
     return _scans(results) + [_model(results, model) for model in TITLES]
 
 
 def summarise(output: Path, targets: set[str]) -> str:
-    """Of what the `targets` have brought up to date; the rest may be from other data."""
+    """Sum up what the `targets` have brought up to date; the rest may be from other data."""
     results = Results(output)
     if targets & {"all", "report", "compare"}:
         lines = [*findings(results), f"Report: {output / paths.REPORT}"]

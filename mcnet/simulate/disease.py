@@ -18,7 +18,7 @@ HYPOMETABOLISM = _pattern(Cingulum_Post=0.24, Precuneus=0.2, Angular=0.22, Parie
 
 
 def typical_volumes() -> np.ndarray:
-    """Grey matter in mm³: the template's, scaled to an ordinary old head."""
+    """Give each region's grey matter in mm³: the template's, scaled to an ordinary old head."""
     priors = bundled("tissue_priors")
     sums = region_sums(bundled("aal").thinned(2).data, priors.data[..., GREY], len(AAL.regions))
     return 0.7 * priors.voxel_mm3 * sums[: len(AAL.cerebral)]

@@ -18,7 +18,7 @@ LEVELS = (40, 72, 92, 108)  # the template's intensity: CSF up to the first, whi
 
 @cache
 def template_tissues() -> tuple[Image, Image, Image]:
-    """CSF, grey and white matter by plain thresholds, so not by the method that will be tested."""
+    """Map CSF, grey and white matter by plain thresholds, not by the method under test."""
     head, mask = bundled("colin27_head"), bundled("colin27_mask").data
     shares = ([1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1])
     csf, grey, white = (head.like(np.interp(head.data, LEVELS, each) * mask) for each in shares)
@@ -26,12 +26,12 @@ def template_tissues() -> tuple[Image, Image, Image]:
 
 
 def paint(values: np.ndarray) -> np.ndarray:
-    """A number for each region, as an array on the 2 mm template grid."""
+    """Spread a number for each region over the 2 mm template grid."""
     return np.pad(values, (1, 116 - len(values)))[bundled("aal").thinned(2).data]
 
 
 def shrinking(loss: np.ndarray) -> Warp:
-    """A pull-back under which each region loses about `loss` of its volume, and fluid gains it."""
+    """Make a pull-back under which each region loses about `loss` of its volume to fluid."""
     csf = template_tissues()[0]
     wanted = ndimage.gaussian_filter(paint(loss), 1)
     wanted -= wanted.sum() * csf.data / csf.data.sum()
@@ -44,11 +44,14 @@ def shrinking(loss: np.ndarray) -> Warp:
 
 @dataclass(frozen=True)
 class Head:
+    """One simulated person's size and shape."""
+
     size: np.ndarray  # from the person to the template
     shape: Warp
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> "Head":
+        """Draw a random head."""
         size = np.diag([*(rng.normal(1, 0.025) * rng.normal([1.06, 1.05, 1.1], 0.02)), 1])
         grid = Image.box((-110, -150, -110), (110, 120, 130), 5)
         shifts = ndimage.gaussian_filter(
@@ -57,11 +60,12 @@ class Head:
         return cls(size, Warp(grid.like((2 * shifts / shifts.std()).astype(np.float32))))
 
     def to_template(self, points: np.ndarray, atrophy: Warp) -> np.ndarray:
+        """Take this head's `points` (n, 3), after `atrophy`, to the template."""
         return atrophy(self.shape(apply_affine(self.size, points)))
 
 
 def grey_left(atrophy: Warp) -> np.ndarray:
-    """The share of each cerebral region's grey matter that is left after `atrophy`."""
+    """Give the share of each cerebral region's grey matter that is left after `atrophy`."""
     grey = template_tissues()[1]
     inside = grey.data > 0
     points, labels = grey.points(inside), bundled("aal").thinned(2).data[inside]

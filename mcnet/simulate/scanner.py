@@ -15,6 +15,7 @@ ToTemplate = Callable[[np.ndarray], np.ndarray]
 
 
 def t1_image(to_template: ToTemplate, rng: np.random.Generator, voxel_mm: float) -> Image:
+    """Simulate a T1 scan, with a bias field and noise."""
     grid = Image.box((-92, -128, -84), (92, 96, 96), voxel_mm)
     head = _viewed([bundled("colin27_head").smoothed(0.3 * voxel_mm)], to_template, grid, rng)[0]
     bias = ndimage.zoom(rng.normal(0, 0.08, (3, 3, 3)), np.divide(grid.shape, 3), order=2)
@@ -23,7 +24,10 @@ def t1_image(to_template: ToTemplate, rng: np.random.Generator, voxel_mm: float)
 
 
 def pet_image(to_template: ToTemplate, deficit: np.ndarray, rng: np.random.Generator) -> Image:
-    """`deficit` is the share of its uptake that each region's grey matter has lost."""
+    """Simulate an FDG scan.
+
+    `deficit` is the share of its uptake that each region's grey matter has lost.
+    """
     _, grey, white = template_tissues()
     activity = grey.data * (1 - paint(deficit)) + 0.3 * white.data + 0.08 * _soft_tissue()
     grid = Image.box((-96, -128, -84), (96, 100, 96), 3)
@@ -37,7 +41,10 @@ def pet_image(to_template: ToTemplate, deficit: np.ndarray, rng: np.random.Gener
 def bold_image(
     to_template: ToTemplate, series: np.ndarray, motion: np.ndarray, rng: np.random.Generator
 ) -> Image:
-    """`series` (volumes, 116) is in percent of the signal; `motion` is (volumes, 6)."""
+    """Simulate a BOLD run.
+
+    `series` (volumes, 116) is in percent of the signal; `motion` is (volumes, 6).
+    """
     csf, grey, white = template_tissues()
     resting = grey.like(1.4 * csf.data + grey.data + 0.7 * white.data + 0.1 * _soft_tissue())
     fine = Image.box((-88, -120, -76), (88, 92, 92), 2)
@@ -54,7 +61,7 @@ def bold_image(
 
 
 def head_motion(volumes: int, rng: np.random.Generator) -> np.ndarray:
-    """A slow drift with a few jerks, as `motion.PARAMETERS`."""
+    """Draw a slow drift with a few jerks, as `motion.PARAMETERS`."""
     steps = rng.normal(0, 0.02, (volumes, 6)) * np.where(rng.random((volumes, 1)) < 0.04, 10, 1)
     return steps.cumsum(axis=0) / [1, 1, 1, 60, 60, 60]
 

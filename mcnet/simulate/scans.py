@@ -26,7 +26,10 @@ VOLUMES, SECONDS = 96, 3.0
 
 
 def simulate_scans(folder: Path, people: int = 10, seed: int = 0, voxel_mm: float = 2) -> None:
-    """`folder` appears only once it is whole. sourcedata/truth.tsv holds what was planted."""
+    """Write a simulated BIDS study.
+
+    `folder` appears only once it is whole. sourcedata/truth.tsv holds what was planted.
+    """
     draft = folder.with_name(f".{folder.name}.unfinished")
     shutil.rmtree(draft, ignore_errors=True)
     (draft / "sourcedata").mkdir(parents=True)

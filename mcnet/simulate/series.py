@@ -25,7 +25,7 @@ def simulate_series(
     backwards: bool = False,
     default_mode: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Z-scored signals (volumes, 116), and the state at each volume.
+    """Simulate z-scored signals (volumes, 116), and give the state at each volume.
 
     States last about 70 s and follow one another in a ring, from anywhere in it. Going `backwards`
     changes no static connectivity; the strength of the `default_mode` network changes only that.
@@ -46,7 +46,7 @@ def simulate_series(
 def simulate_runs(
     folder: Path, people: int = 200, seed: int = 0, difference: str = "both", visits: int = 1
 ) -> None:
-    """A feature folder of CN and MCI, who differ in `order`, `static`, `both` or `none`."""
+    """Write a feature folder of CN and MCI, who differ in `order`, `static`, `both` or `none`."""
     rng, rows = np.random.default_rng([seed, 2]), []
     (folder / "timeseries").mkdir(parents=True, exist_ok=True)
     for person, ill in enumerate(rng.permutation(people) % 2 == 1):

@@ -34,15 +34,18 @@ LIMBIC_SHARES = np.array([1.0, 1.35, 0.45])  # typical, limbic and hippocampus-s
 
 @dataclass(frozen=True)
 class Course:
+    """The disease of each simulated person."""
+
     stage: np.ndarray
     rate: np.ndarray  # stages a year
     limbic: np.ndarray
 
     def stage_at(self, years: float) -> np.ndarray:
+        """Give each person's stage after some years."""
         return self.stage + self.rate * years
 
     def damage(self, years: float) -> np.ndarray:
-        """The log of what is left of each measure: (people, MRI regions and then PET regions)."""
+        """Give the log of what is left of each measure: (people, MRI then PET regions)."""
         limbic, cortical = self.limbic[:, None], 2 - self.limbic[:, None]
         early, late = (expit((self.stage_at(years)[:, None] - at) / 0.5) for at in (0.9, 1.3))
         mri = limbic * early * disease.LIMBIC_ATROPHY + cortical * late * disease.CORTICAL_ATROPHY
@@ -51,6 +54,7 @@ class Course:
 
 
 def draw_courses(groups: np.ndarray, rng: np.random.Generator) -> Course:
+    """Draw a course for each person, given their diagnosis at baseline."""
     size = len(groups)
     stage = np.select(
         [groups == "CN", groups == "MCI"],
@@ -62,7 +66,7 @@ def draw_courses(groups: np.ndarray, rng: np.random.Generator) -> Course:
 
 
 class Population:
-    """What all simulated cohorts share, whatever their seed."""
+    """The anatomy and ageing that all simulated cohorts share, whatever their seed."""
 
     def __init__(self) -> None:
         rng = np.random.default_rng(1301)
@@ -78,7 +82,10 @@ class Population:
         self.site = np.vstack([0.015 * whole, 0.01 * twins])
 
     def best_probability(self, baseline: np.ndarray) -> np.ndarray:
-        """For people with MCI, from log measures over the typical ones; NaN for a missing PET."""
+        """Give the best possible probability of conversion.
+
+        For people with MCI, from log measures over the typical ones; NaN for a missing PET.
+        """
         covariance = self.anatomy.T @ self.anatomy + self.site.T @ self.site
         covariance += AGE_SPREAD_YEARS**2 * np.outer(self.ageing, self.ageing)
         covariance += RETEST_ERROR**2 * np.eye(2 * REGIONS)
@@ -95,7 +102,7 @@ class Population:
 
 
 def simulate_tables(folder: Path, people: int = 1301, seed: int = 0) -> None:
-    """Writes mri.tsv, pet.tsv and clinical.tsv, and truth.tsv with what no model is shown."""
+    """Write mri.tsv, pet.tsv and clinical.tsv, and truth.tsv with what no model is shown."""
     rng, population = np.random.default_rng([seed, 1]), Population()
     groups = rng.choice(list(GROUP_SHARES), people, p=list(GROUP_SHARES.values()))
     course, ages = draw_courses(groups, rng), rng.normal(74, AGE_SPREAD_YEARS, people)

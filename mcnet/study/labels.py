@@ -9,6 +9,8 @@ SEVERITY = {"CN": 0, "MCI": 1, "AD": 2}
 
 @dataclass(frozen=True)
 class Outcome:
+    """A person's group, and how long they were followed."""
+
     group: str  # CN, AD, sMCI, pMCI, censored or reverted
     months: float  # of the conversion for pMCI; otherwise of the last diagnosis before any
 
@@ -16,7 +18,10 @@ class Outcome:
 def outcome(
     baseline: str, later: Iterable[tuple[float, str]], horizon: float, tolerance: float
 ) -> Outcome:
-    """`later` holds the (months, diagnosis) of every visit after month 0, scanned or not."""
+    """Decide a person's group from their diagnoses.
+
+    `later` holds the (months, diagnosis) of every visit after month 0, scanned or not.
+    """
     course = [(0.0, baseline), *sorted(visit for visit in later if visit[1] in SEVERITY)]
     within = [(months, name) for months, name in course if months <= horizon + tolerance]
     if any(SEVERITY[b] < SEVERITY[a] for (_, a), (_, b) in pairwise(within)):
@@ -30,6 +35,6 @@ def outcome(
 
 
 def visit_slot(months: float, schedule: Sequence[float], tolerance: float) -> int | None:
-    """The index of the nearest scheduled visit, if it is near enough; of two, the later."""
+    """Find the index of the nearest scheduled visit, if it is near enough; of two, the later."""
     slot = min(reversed(range(len(schedule))), key=lambda index: abs(schedule[index] - months))
     return slot if abs(schedule[slot] - months) <= tolerance else None

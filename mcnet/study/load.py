@@ -34,7 +34,10 @@ OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script
 
 
 def load_study(source: Path, settings: Settings) -> Study:
-    """Reads names, sidecars, tables and headers; voxels only to tell whether two scans are one."""
+    """Read any input into a `Study`.
+
+    Reads names, sidecars, tables and headers; voxels only to tell whether two scans are one.
+    """
     check_input(source)
     root = source if source.is_dir() else source.parent
     tabular = source.is_dir() and feature_folder.is_feature_folder(source)
@@ -117,7 +120,7 @@ def _choose(
 
 
 def check_columns(study: Study, settings: Settings) -> None:
-    """That what the settings name is in the diagnosis table, before days of imaging."""
+    """Stop if the settings name what the diagnosis table lacks, before days of imaging."""
     own, baselines = settings.mcnet, [v.covariates for v in study.visits if v.months == 0]
     for name in (name for name in own.covariates if not any(name in each for each in baselines)):
         raise InputError(
@@ -210,5 +213,6 @@ def _provenance(root: Path) -> dict[str, Any]:
 
 
 def check_input(source: Path) -> None:
+    """Stop if the input does not exist."""
     if not source.exists():
         raise InputError(f"The input {source} does not exist. Check its path.")

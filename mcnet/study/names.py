@@ -25,7 +25,7 @@ class Names:
                 self.by_spelling[spelling].add(name)
 
     def candidates(self, name: str) -> list[str]:
-        """The known names that `name` may mean, by the strictest spelling that finds any."""
+        """List the known names that `name` may mean, by the strictest spelling that finds any."""
         if name in self.known:
             return [name]
         for spelling in enumerate(_spellings(name)):
@@ -35,7 +35,7 @@ class Names:
         return []
 
     def match(self, names: Iterable[str]) -> dict[str, str]:
-        """The known name for each of `names` that has exactly one."""
+        """Find the known name for each of `names` that has exactly one."""
         found = {name: self.candidates(name) for name in dict.fromkeys(names)}
         return {name: known[0] for name, known in found.items() if len(known) == 1}
 
@@ -48,15 +48,15 @@ class Names:
                 raise InputError(
                     f"{place}: '{name}' may be {known[0]} or {known[1]}. Write it in full."
                 )
-            rival = first_claims.setdefault(known[0], name) if known else name
-            if exact_spelling(rival) != exact_spelling(name):
+            earlier = first_claims.setdefault(known[0], name) if known else name
+            if exact_spelling(earlier) != exact_spelling(name):
                 raise InputError(
-                    f"{place}: both '{rival}' and '{name}' may be {known[0]}. If they are one "
+                    f"{place}: both '{earlier}' and '{name}' may be {known[0]}. If they are one "
                     "person, spell the name one way; if two, rename the one without scans."
                 )
 
     def pair(self, rows: list[Visit], field: str) -> list[tuple[str | None, Visit]]:
-        """Each row with the known name for its `field`."""
+        """Pair each row with the known name for its `field`."""
         known = self.match(name for row in rows if (name := getattr(row, field)))
         return [(known.get(getattr(row, field)), row) for row in rows]
 
@@ -79,14 +79,14 @@ def refuse_near_twins(places: Mapping[str, Place]) -> None:
 
 
 def differ(name: str, other: str) -> bool:
-    """Whether punctuation splits their digits into other numbers, as in `1-11` and `11-1`."""
+    """Tell whether punctuation splits their digits into other numbers, as in `1-11` and `11-1`."""
     labels = [_label(each).removesuffix(".0") for each in (name, other)]
     first, second = ([int(digits) for digits in re.findall(r"\d+", each)] for each in labels)
     return all(map(BETWEEN_DIGITS.search, labels)) and first != second
 
 
 def exact_spelling(name: str) -> list[str]:
-    """What is left of a name without the differences that cannot tell two people apart."""
+    """Strip a name of the differences that cannot tell two people apart."""
     parts = BETWEEN_DIGITS.split(_label(name).removesuffix(".0"))
     return [plain(part).removeprefix("adni") for part in parts]
 

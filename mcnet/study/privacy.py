@@ -15,7 +15,10 @@ PLAIN_FOLDER = re.compile(rf"{LABEL}|ses-[\w+-]+|[IS]\d+|ADNI|NIFTI|(anat|pet|fu
 
 
 def shown_path(path: str) -> str:
-    """`sub-01/anat/Smith_T1.nii` becomes `sub-01/anat/….nii`. BIDS names stay whole."""
+    """Hide the parts of a path that may hold a name or a date.
+
+    `sub-01/anat/Smith_T1.nii` becomes `sub-01/anat/….nii`. BIDS names stay whole.
+    """
     *folders, name = Path(path).parts
     shown = [part if PLAIN_FOLDER.fullmatch(part) else "…" for part in folders]
     if not (BIDS_NAME.fullmatch(name) or PLAIN_FOLDER.fullmatch(name)):
@@ -24,11 +27,12 @@ def shown_path(path: str) -> str:
 
 
 def shown_name(scan: Scan) -> str:
+    """Name a scan as tables and pages may show it."""
     return scan.shown_as or shown_path(Path(scan.path).name)
 
 
 def without_file_names(message: str, scan: Scan) -> str:
-    """A message about `scan`, with its files, sidecars too, named as `shown_name` does."""
+    """Take the names of a scan's files, sidecars too, out of a message about it."""
     path = Path(scan.path)
     message = message.replace(f"{path.parent}/", "")
     if BIDS_NAME.fullmatch(path.name) and not scan.shown_as:

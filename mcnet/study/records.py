@@ -24,6 +24,8 @@ SIDECAR_KEYS = (
 
 @dataclass
 class Scan:
+    """One image, or one row of a feature table, and whether it is used."""
+
     participant: str
     session: str
     modality: Modality
@@ -44,7 +46,7 @@ class Scan:
 
     @property
     def name(self) -> str:
-        """As in features/timeseries/."""
+        """The scan's name in features/timeseries/."""
         return f"{self.participant}_{self.session}{self.run}"
 
     @property
@@ -54,10 +56,12 @@ class Scan:
 
     @property
     def is_dicom(self) -> bool:
+        """Whether its path is a folder of DICOM files."""
         return Path(self.path).is_dir()
 
     @property
     def files(self) -> Any:
+        """The paths of its outputs."""
         if self.modality == "T1w":
             return T1Files(self.participant, self.session, followup=self.anchor is not None)
         if self.modality == "pet":
@@ -67,6 +71,8 @@ class Scan:
 
 @dataclass
 class Visit:
+    """A person at one time: a scanned session, a row of a diagnosis table, or both."""
+
     participant: str
     session: str | None = None
     day: date | None = None
@@ -91,7 +97,7 @@ class Unused:
 
 @dataclass
 class Found:
-    """What a source's reader gives."""
+    """The scans and visits that a source's reader gives."""
 
     scans: list[Scan] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)  # what it knows of dates and diagnoses
@@ -103,6 +109,8 @@ class Found:
 
 @dataclass
 class Study:
+    """All scans that were found, and each person's visits in order of time."""
+
     scans: list[Scan]
     visits: list[Visit]  # with months since the baseline, and no dates
     root: str
@@ -121,7 +129,7 @@ class Study:
         return [scan for scan in self.scans if scan.modality == modality and not scan.left_out]
 
     def spares(self) -> dict[str, list[Scan]]:
-        """By the name of a chosen T1, the others of its visit, in their turn."""
+        """List each chosen T1's alternatives at its visit, in their turn, by its name."""
         spares = defaultdict(list)
         for scan in sorted(
             (scan for scan in self.scans if scan.spare), key=lambda scan: scan.spare
@@ -130,11 +138,12 @@ class Study:
         return spares
 
     def relative(self, path: str) -> str:
-        """A file's path without the input's, which is nobody else's business."""
+        """Give a file's path without the input's, which is nobody else's business."""
         file = Path(path)
         return str(file.relative_to(self.root)) if file.is_relative_to(self.root) else file.name
 
     def save(self, path: Path) -> None:
+        """Write the study as JSON, for the jobs to read."""
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, json.dumps(self, default=vars))
 

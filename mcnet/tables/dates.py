@@ -12,7 +12,7 @@ SIX_DIGITS = re.compile(r"\d{6}(?!\d)")  # 120103 may be any of three days
 
 
 def date_readings(text: str) -> list[date | None]:
-    """The date that `text` means in each of `ORDERS`, or None where it cannot be read so."""
+    """Read `text` as a date in each of `ORDERS`; None where it cannot be read so."""
     if SIX_DIGITS.match(text):
         return [None] * len(ORDERS)
     if numbers := THREE_NUMBERS.match(text):

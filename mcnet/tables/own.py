@@ -10,7 +10,10 @@ from mcnet.tables.spelling import FORMULA, unescaped
 
 
 def write_table(table: pd.DataFrame, path: Path | TextIO, separator: str = "\t") -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Write a table with n/a for what is missing.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
     table = _with_text(table, lambda text: "'" + text if FORMULA.match(text) else text)
     table.to_csv(path, sep=separator, index=False, na_rep="n/a", float_format="%.7g")
 
@@ -23,7 +26,7 @@ def read_own_table(path: Path, text: bool = False) -> pd.DataFrame:
 
 
 def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    """The table with `change` made to its headings and to every cell of text."""
+    """Make `change` to a table's headings and to every cell of text."""
     table = table.rename(columns=lambda name: change(name) if isinstance(name, str) else name)
     for name in table.select_dtypes(object):
         texts = (cell for cell in table[name].unique() if isinstance(cell, str))

@@ -33,6 +33,8 @@ REMARKS = re.compile(r"(.*(note|comment|remark).*)?")  # or a column without a h
 
 @dataclass(frozen=True)
 class Table:
+    """A user's table as text, which can say where each cell stood."""
+
     path: Path
     cells: pd.DataFrame  # text, "" where missing; the index is the line in the file
     sheets: dict[int, str] = field(default_factory=dict)  # each under the lines before it
@@ -41,7 +43,7 @@ class Table:
     other_sheets: dict[str, list[list[str]] | None] = field(default_factory=dict)
 
     def find(self, names: Iterable[str]) -> str | None:
-        """The column that has the first of `names`, however it is spelled."""
+        """Find the column that has the first of `names`, however it is spelled."""
         columns = {plain(column): column for column in self.cells}
         name = next((name for name in map(plain, names) if name in columns), "")
         if name in self.repeated:
@@ -49,6 +51,7 @@ class Table:
         return columns.get(name)
 
     def need(self, names: Sequence[str]) -> str:
+        """Find a column as `find` does, or stop."""
         if (column := self.find(names)) is None:
             raise InputError(
                 f"{self.path} has no '{names[0]}' column; it has {_some(self.cells.columns)}. "
@@ -57,26 +60,27 @@ class Table:
         return column
 
     def where(self, line: Any) -> Place:
-        """The file and the line, as the user would look for them."""
+        """Give the file and the line, as the user would look for them."""
         offset = max((offset for offset in self.sheets if offset < line), default=0)
         return Place(str(self.path), self.sheets.get(offset, ""), int(line) - offset)
 
     def first_lines(self, column: str) -> dict[str, Place]:
-        """Each text in the column, with where it first stands."""
+        """List each text in the column, with where it first stands."""
         texts = self.cells[column].drop_duplicates()
         return {text: self.where(line) for line, text in texts.items() if text}
 
     def unread(self) -> list[tuple[Place, str]]:
-        """Each sheet that was passed over, with the reason."""
+        """List each sheet that was passed over, with the reason."""
         reasons = {True: "the sheet is hidden", False: "the sheet has other columns"}
         sheets = self.other_sheets.items()
         return [(Place(str(self.path), name), reasons[rows is None]) for name, rows in sheets]
 
     def fault(self, line: object, cause: str) -> InputError:
+        """Make the error for a line."""
         return InputError(f"{self.where(line)}: {cause}")
 
     def numbers(self, column: str) -> pd.Series:
-        """The column as floats, with a decimal point or a decimal comma."""
+        """Read the column as floats, with a decimal point or a decimal comma."""
         text = self.cells[column]
         given = text.to_numpy() != ""
         try:
@@ -106,7 +110,7 @@ class Table:
         return text.str.replace(",", "")
 
     def dates(self, column: str) -> dict[str, date]:
-        """The date that each text in the column means. One order of its parts must fit all."""
+        """Find the date that each text in the column means. One order of its parts must fit all."""
         lines = {text: line for line, text in self.cells[column][::-1].items() if text}
         readings = {text: date_readings(text) for text in sorted(lines, key=lines.__getitem__)}
         for text in (text for text, days in readings.items() if not any(days)):
@@ -178,7 +182,7 @@ def _from_rows(empty: Table, rows: dict[int, list[str]], key: Sequence[str] | No
 
 
 def _refuse_slipped_rows(table: Table, short: dict[int, list[str]]) -> None:
-    """A row may end early, unless its last value could belong to a column further right."""
+    """Stop at a row that ends early, if its last value could belong further right."""
     if not short:
         return
     whole = [set(cells) - {""} for _, cells in table.cells.drop(index=list(short)).items()]

@@ -62,6 +62,14 @@ def test_an_outside_site_is_known_in_any_letter_case():
     assert list(cohort.people["site"]) == ["oslo", "oslo", "Bern"]
 
 
+def test_a_visit_without_any_scan_does_not_spoil_the_scaling():
+    values = np.random.default_rng(0).normal(5, 2, (30, 2))
+    scaling = Scaling(2).fit([values * np.nan, values, values * np.nan])
+    np.testing.assert_allclose(
+        [scaling.mean, scaling.spread], [values.mean(0), values.std(0)], 1e-6
+    )
+
+
 def test_a_few_wild_values_do_not_move_the_scaling():
     clean = np.random.default_rng(0).normal(100, 10, (1301, 3))
     clean[:, 2] = np.arange(1301) % 50 == 0  # a rare category is not wild

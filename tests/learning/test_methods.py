@@ -8,12 +8,13 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from mcnet.learning.comparison.registry import METHODS
+from mcnet.learning.comparison.registry import METHODS, Network
 from mcnet.learning.comparison.tuning import BestOf
 from mcnet.learning.evaluation.folds import Design, pool, run_fold
 from mcnet.learning.evaluation.metrics import score_predictions
 from mcnet.learning.tasks.insight import trajectories
 from mcnet.learning.tasks.runs import Runs
+from mcnet.models.mcnet.network import Mcnet
 from mcnet.settings import load_settings
 
 QUICK = {"learning_rate": 0.01, "batch_size": 32}
@@ -97,6 +98,37 @@ def repeat_runs(tmp_path_factory):
 def test_repeat_runs_do_not_leak(repeat_runs, name):
     low, high = interval(predictions("bilstm", name, repeat_runs, range(4)))
     assert low < 0.5 < high
+
+
+@pytest.mark.parametrize("name", METHODS["bilstm"])
+def test_no_run_of_a_test_person_reaches_the_model(repeat_runs, name):
+    """Exact, where an interval is not: a leak of even one run would carry its label along."""
+    design = Design.of(repeat_runs, 4, 0, [])
+    people = repeat_runs.people
+    is_tested = people["participant_id"].isin(people["participant_id"][design.splits[0].test])
+    flipped = people.assign(label=people["label"].mask(is_tested, 1 - people["label"]))
+
+    def probabilities(runs):
+        torch.manual_seed(0)
+        method = METHODS["bilstm"][name].build(runs, SETTINGS.bilstm)
+        return run_fold(method, replace(design, inside=runs), 0)[1]["probability"].tolist()
+
+    assert probabilities(replace(repeat_runs, people=flipped)) == probabilities(repeat_runs)
+
+
+def test_these_runs_would_show_a_leak(repeat_runs):
+    people = repeat_runs.people.assign(participant_id=repeat_runs.people["name"])
+    assert (
+        interval(
+            predictions("bilstm", "static-svm", replace(repeat_runs, people=people), range(4))
+        )["low"]
+        > 0.6
+    )
+
+
+def test_a_misspelt_ablation_is_refused(make_cohort):
+    with pytest.raises(ValueError, match="atention"):
+        Network(Mcnet, {"atention": False}).build(make_cohort(4, 0, 0), SETTINGS.mcnet)
 
 
 def test_tuning_takes_the_best_trial_on_the_validation_people(make_cohort):

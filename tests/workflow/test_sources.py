@@ -235,3 +235,27 @@ def test_a_run_in_which_everything_fails_fails(tmp_path, mcnet):
     (folder / "sub-01_T1w.nii").write_text("not an image")
     said = mcnet("run", tmp_path / "in", tmp_path / "out", *AS_DEMO, fails=True).stderr
     assert "Every scan failed" in said[-600:] and "damaged" in said[-600:]
+
+
+def test_measuring_from_python_gives_the_workflows_numbers(demo, tmp_path):
+    person = demo / "sourcedata/demo/sub-02"
+    t1, later, pet = (
+        next(person.glob(x)) for x in ("ses-M000/anat/*", "ses-M036/anat/*", "ses-M000/pet/*")
+    )
+    (damaged := tmp_path / "damaged.nii").write_text("no image")
+    settings = {"brain_extraction": "deepbet", "t1.voxel_mm": 2, "t1.warp_mm": 4}
+    found = package.measure(t1, [damaged, later], pet, output=tmp_path / "out", **settings)
+
+    assert list(found.qc["status"]) == ["ok", "failed", "ok"]
+    assert list(found.images["labels"].notna()) == [True, False, True]
+    for table, name, rows in (
+        (found.regions, "mri", [0, 2]),
+        (found.volumes, "volumes", [0, 2]),
+        (found.pet, "pet", [0]),
+    ):
+        expected = read_own_table(demo / f"features/{name}.tsv")
+        expected = expected.query(
+            "participant_id == 'sub-02' and session_id in ('ses-M000', 'ses-M036')"
+        )
+        columns = expected.columns[2:]
+        np.testing.assert_allclose(table.loc[rows, columns], expected[columns][: len(rows)])

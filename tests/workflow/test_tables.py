@@ -53,6 +53,38 @@ def test_an_outside_site_is_scored_and_never_trained_on(study):
     assert predictions["participant_id"].is_unique
 
 
+def test_the_weights_owe_nothing_to_the_outside_site(study, tmp_path):
+    clinical = read_own_table(study / "in/clinical.tsv")
+    outside = clinical["participant_id"][is_outside := clinical["site"] == ODD]
+    clinical.loc[is_outside & (clinical["months"] > 0), "diagnosis"] = "AD"
+    write_table(clinical, tmp_path / "clinical.tsv")
+    for name in ("mri.tsv", "pet.tsv"):
+        table = read_own_table(study / "in" / name)
+        table.loc[table["participant_id"].isin(outside), "Precentral_L":] *= 1.5
+        write_table(table, tmp_path / name)
+    results = package.run(tmp_path, tmp_path / "out", "mcnet", cores=1, **SETTINGS)
+
+    before, after = (folder / "out/models/mcnet" for folder in (study, tmp_path))
+    assert (after / "weights.safetensors").read_bytes() == (
+        before / "weights.safetensors"
+    ).read_bytes()
+    assert not results.table("mcnet", "predictions").equals(
+        read_own_table(before / "predictions.tsv")
+    )
+
+
+def test_tables_in_memory_are_predicted_as_their_files_are(study):
+    mri, pet, clinical = (read_own_table(study / f"in/{n}.tsv") for n in ("mri", "pet", "clinical"))
+    model = study / "out/models/mcnet"
+    found = package.predict(model, mri.set_index("participant_id"), pet, clinical)
+    pd.testing.assert_frame_equal(found, package.predict(model, study / "in"))
+
+
+def test_a_fault_reaches_python_with_its_cause(study, tmp_path):
+    with pytest.raises(package.InputError, match=r"Did you mean 'mcnet\.rounds'"):
+        package.run(study / "in", tmp_path / "out", **{"mcnet.round": 3})
+
+
 def test_compare_gives_the_main_model_the_same_numbers(study):
     metrics = read_own_table(study / "out/models/mcnet/metrics.tsv").set_index(
         ["test_set", "metric"]

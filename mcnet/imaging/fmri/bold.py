@@ -22,7 +22,7 @@ MIN_SIGNAL = 0.5  # of the usual; a volume with less was taken without excitatio
 
 
 def repetition_time(sidecar: dict[str, Any], in_header: float) -> float:
-    """In seconds. The sidecar wins over the header."""
+    """Settle a run's repetition time in seconds. The sidecar wins over the header."""
     repetition_time_s = sidecar.get("RepetitionTime", in_header)
     low, high = REPETITION_TIME_LIMITS
     if isinstance(repetition_time_s, int | float) and repetition_time_s > 10 * high:
@@ -42,7 +42,7 @@ def repetition_time(sidecar: dict[str, Any], in_header: float) -> float:
 def slice_delays(
     scan: Header, sidecar: dict[str, Any], repetition_time_s: float
 ) -> np.ndarray | None:
-    """How long after mid-volume each slice was taken, in volumes, shaped to fit a frame."""
+    """Tell how many volumes after mid-volume each slice was taken, shaped to fit a frame."""
     if not sidecar.get("SliceTiming"):
         return None
     direction = sidecar.get("SliceEncodingDirection", "k")
@@ -66,7 +66,10 @@ def slice_delays(
 
 
 def make_reference(scan: RawScan, first: int) -> Image:
-    """The median of a few aligned volumes from `first` on: sharp, and unhurt by one bad volume."""
+    """Take the median of a few aligned volumes from `first` on.
+
+    It is sharp, and unhurt by one bad volume.
+    """
     frames = [scan.frame(index) for index in range(first, min(scan.frames, first + 7))]
     middle = scan.refuse_blank(frames[len(frames) // 2])
     tracker = MotionTracker(middle, MOTION_SIGMA_MM)
@@ -76,7 +79,7 @@ def make_reference(scan: RawScan, first: int) -> Image:
 
 
 def track_motion(scan: RawScan, reference: Image, steady: int) -> np.ndarray:
-    """Six parameters for each volume, but for those at the end that hold no head."""
+    """Estimate motion as (volumes, 6), leaving out volumes at the end that hold no head."""
     tracker, rows, has_head = MotionTracker(reference, MOTION_SIGMA_MM), [], []
     bright = reference.data > reference.data.mean()
     for frame in map(scan.frame, range(scan.frames)):
@@ -91,7 +94,10 @@ def track_motion(scan: RawScan, reference: Image, steady: int) -> np.ndarray:
 
 
 def timed_frames(scan: RawScan, delays: np.ndarray | None, steady: int) -> Iterator[Image]:
-    """The volumes, each slice interpolated to mid-volume from the volumes from `steady` on."""
+    """Correct slice timing: yield the volumes with each slice interpolated to mid-volume.
+
+    Volumes before `steady` are not mixed into later ones.
+    """
     if delays is None:
         yield from map(scan.frame, range(scan.frames))
         return

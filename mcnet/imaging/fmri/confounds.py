@@ -17,13 +17,13 @@ COMPONENTS = 5
 
 
 def count_non_steady(means: np.ndarray) -> int:
-    """How many volumes at the start are still too bright, given the first volumes' means."""
+    """Count the volumes at the start that are still too bright, from the volumes' means."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return int(confounds.is_outlier(means))
 
 
 def motion_confounds(parameters: np.ndarray, non_steady: int) -> pd.DataFrame:
-    """From (volumes, 6) parameters: their expansions and Power's framewise displacement."""
+    """Expand motion parameters (volumes, 6), and add Power's framewise displacement in mm."""
     table = pd.DataFrame(parameters, columns=PARAMETERS)
     table = table.join(table.diff().add_suffix("_derivative1"))
     table = table.join((table**2).add_suffix("_power2"))
@@ -40,7 +40,7 @@ def motion_confounds(parameters: np.ndarray, non_steady: int) -> pd.DataFrame:
 def tissue_confounds(
     white: np.ndarray, csf: np.ndarray, non_steady: int, repetition_time_s: float
 ) -> pd.DataFrame:
-    """From (volumes, voxels) signals: their means and aCompCor (Behzadi et al. 2007)."""
+    """Reduce (volumes, voxels) signals to their means and aCompCor (Behzadi et al. 2007)."""
     voxels = np.hstack([white, csf])[non_steady:].T[:, None, None]
     mask = nib.Nifti1Image(np.ones(voxels.shape[:3], np.uint8), np.eye(4))
     components, _, _ = confounds.compute_noise_components(

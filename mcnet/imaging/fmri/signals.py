@@ -18,6 +18,8 @@ MAX_NOISE_VOXELS = 3000  # of each tissue: plenty for a few principal components
 
 @dataclass(frozen=True)
 class Signals:
+    """The raw signals of one run."""
+
     regions: np.ndarray  # (volumes, regions), NaN for a region that is mostly out of view
     coverage: np.ndarray  # (regions,)
     whole_brain: np.ndarray  # (volumes,)
@@ -32,7 +34,7 @@ def extract_signals(
     to_bold: np.ndarray,
     anatomy: Anatomy,
 ) -> Signals:
-    """Grey-matter-weighted regional means, and noise voxels, from motion-corrected volumes."""
+    """Take regional means, weighted by grey matter, and noise voxels from each moved volume."""
     inside, count = anatomy.mask.data, len(anatomy.atlas.regions)
     points = apply_affine(to_bold, anatomy.labels.points(inside))
     labels, tissues = anatomy.labels.data[inside], anatomy.tissues.data[inside]
@@ -66,7 +68,7 @@ def extract_signals(
 
 
 def _purest(probability: np.ndarray, column: np.ndarray) -> np.ndarray:
-    """The BOLD voxels most filled by a tissue, since any grey matter in them is real signal."""
+    """Pick the BOLD voxels most filled by a tissue, since grey matter in them is real signal."""
     share = np.bincount(column, probability) / np.bincount(column)
     count = np.clip((share > 0.97).sum() // 2, 10, MAX_NOISE_VOXELS)
     return np.argsort(-share, kind="stable")[:count]

@@ -16,6 +16,8 @@ SAME_PROTOCOL = (0.85, 0.95)  # between these correlations, two scans of a skull
 
 @dataclass(frozen=True)
 class Match:
+    """The fit of a follow-up to its baseline."""
+
     to_scan: np.ndarray  # from the baseline's AC-PC space to the follow-up scan
     likeness: float  # correlation of the folds and ventricles, which are as personal as a face
 
@@ -68,7 +70,7 @@ def match_baseline(
 
 
 def scanner_drift(scan: Image, start: np.ndarray, baseline: Image, mask: Image) -> np.ndarray:
-    """The stretch of the baseline's space under which its skull fits that of `scan`.
+    """Find the stretch of the baseline's space under which its skull fits that of `scan`.
 
     An adult's skull keeps its size, so what seems to have changed is the scanner's millimetres.
     `baseline` is the upright head before bias correction, and `start` leads from it to `scan`.

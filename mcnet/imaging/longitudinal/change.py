@@ -25,13 +25,15 @@ OUTLIER = 0.06  # a larger difference counts less, as does a vessel that is brig
 
 @dataclass(frozen=True)
 class Change:
+    """The deformation between a baseline and a follow-up."""
+
     to_followup: Warp
     to_baseline: Warp
     halfway_growth: Image  # by what factor the volume has changed, half-way between the scans
     mismatch: float  # the median difference that is left
 
     def growth(self, where: Image) -> np.ndarray:
-        """By what factor each voxel of the baseline's mask `where` has grown; 1 outside it."""
+        """Tell by what factor each voxel of the baseline's mask `where` has grown; 1 outside it."""
         points = where.points(where.data)
         growth = np.ones(where.shape, np.float32)
         growth[where.data] = self.halfway_growth.at((points + self.to_followup(points)) / 2)
@@ -43,7 +45,7 @@ class Change:
         return tissues.filled(inside, tissues.frames_at(self.to_baseline(tissues.points(inside))))
 
     def carry(self, shares: Image) -> Image:
-        """A small structure's map, from the baseline to the follow-up."""
+        """Bring a small structure's map from the baseline to the follow-up."""
         if not shares.data.any():
             return shares
         near = np.zeros(shares.shape, bool)
@@ -64,20 +66,23 @@ class Cosines:
         self.frequency_squared = (x**2 + y**2 + z**2).astype(np.float32)
 
     def field(self, coefficients: np.ndarray) -> np.ndarray:
-        """From (3, i, j, k) to (3, x, y, z)."""
+        """Sum the cosines: from coefficients (3, i, j, k) to a field (3, x, y, z)."""
         x, y, z = self.bases
         along_x = x @ coefficients.reshape(3, x.shape[1], -1)
         return y @ along_x.reshape(3, len(x), y.shape[1], -1) @ z.T
 
     def project(self, field: np.ndarray) -> np.ndarray:
-        """The transpose of `field`, divided by the number of voxels."""
+        """Apply the transpose of `field`, divided by the number of voxels."""
         x, y, z = self.bases
         summed = x.T @ (y.T @ (field @ z)).reshape(3, len(x), -1)
         return summed.reshape(3, *self.frequency_squared.shape) / field[0].size
 
 
 def measure_change(baseline: Image, followup: Image, mask: Image) -> Change:
-    """All three are on the baseline's AC-PC grid; `mask` is the baseline's brain."""
+    """Find the deformation from `baseline` to `followup`.
+
+    All three are on the baseline's AC-PC grid; `mask` is the baseline's brain.
+    """
     box = mask.box_around(4)
     before, after = (image.cropped(box) for image in (baseline, followup))
     # The edge that skull stripping or defacing has cut is no anatomy, and differs between visits.
@@ -113,7 +118,7 @@ def measure_change(baseline: Image, followup: Image, mask: Image) -> Change:
 
 
 def _continued(image: Image, seen: np.ndarray) -> Image:
-    """The image where it is `seen`, and a blur of that beyond."""
+    """Keep the image where it is `seen`, and a blur of that beyond."""
     if seen.all():
         return image
     total, share = (image.like(each).smoothed(2).data for each in (image.data * seen, seen))

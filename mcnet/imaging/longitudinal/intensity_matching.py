@@ -1,17 +1,20 @@
-"""Giving one T1 the shading and contrast of another that it is aligned with."""
+"""Giving one T1 the bias field and contrast of another that it is aligned with."""
 
 import numpy as np
 
 from mcnet.imaging.image import Image
 
 SAMPLE_MM = 2
-BIAS_SIGMA_MM = 5  # near the coil's elements, two real scans' shading differs on this scale
+BIAS_SIGMA_MM = 5  # near the coil's elements, two real scans' bias field differs on this scale
 STEEP = 0.06  # change of intensity per millimetre, white matter being 1
 CONTRAST_KNOTS = np.linspace(0, 1.25, 6)
 
 
 def match_intensities(first: Image, second: Image, weight: Image) -> Image:
-    """`second` like `first`, judged away from edges: an edge that has moved is real change."""
+    """Give `second` the bias field and contrast of `first`.
+
+    Both are judged away from edges, since an edge that has moved is real change.
+    """
     step = max(1, round(SAMPLE_MM / first.spacing[0]))
     mean = first.like((first.data + second.data) / 2)
     slopes = (slope[::step, ::step, ::step] for slope in mean.gradient)

@@ -22,7 +22,7 @@ ADD_INJECTION = (
 def frame_weights(
     frames: int, sidecar: dict[str, Any], window_minutes: Sequence[float]
 ) -> tuple[np.ndarray, list[str]]:
-    """Each frame's seconds within the window after injection, and any warnings."""
+    """Weight each frame by its seconds within the window after injection; also give warnings."""
     if sidecar.get("AllFrames"):
         return np.ones(frames), []
     low, high = np.multiply(window_minutes, 60)
@@ -68,7 +68,7 @@ def _injection(starts: np.ndarray, durations: np.ndarray, sidecar: dict[str, Any
 
 
 def average_frames(scan: RawScan, weights: np.ndarray) -> Image:
-    """The weighted mean of the frames, aligned to the middle one."""
+    """Align the frames to the middle one, and take their weighted mean."""
     used = np.flatnonzero(weights)
     reference = scan.refuse_blank(scan.frame(used[len(used) // 2]))
     if len(used) == 1:

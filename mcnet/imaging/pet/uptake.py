@@ -16,12 +16,15 @@ MIN_REGION_COVERAGE = 0.95
 
 @dataclass(frozen=True)
 class Uptake:
+    """A PET's uptake by region, and how much of each was in view."""
+
     regions: np.ndarray  # (regions,), NaN where the field of view cuts the region
     coverage: np.ndarray  # (regions,)
     reference_coverage: float
 
 
 def smooth_to(image: Image, scanner_fwhm_mm: float, target_fwhm_mm: float) -> Image:
+    """Blur from the scanner's resolution to a coarser one, without darkening the border."""
     sigma_mm = np.sqrt(max(0, target_fwhm_mm**2 - scanner_fwhm_mm**2)) / FWHM_PER_SIGMA
     in_view = image.nonzero_nearby()
     share = np.maximum(in_view.smoothed(sigma_mm).data, 1e-6)
@@ -31,7 +34,10 @@ def smooth_to(image: Image, scanner_fwhm_mm: float, target_fwhm_mm: float) -> Im
 def regional_uptake(
     image: Image, transform: np.ndarray, anatomy: Anatomy, reference: str, grey_only: bool
 ) -> Uptake:
-    """Mean uptake by region over that in `reference`. `transform` takes the T1 to the PET."""
+    """Average the uptake by region, over that in `reference`.
+
+    `transform` takes the T1 to the PET.
+    """
     inside = anatomy.labels.data > 0
     labels, grey = anatomy.labels.data[inside], anatomy.tissues.data[..., GREY][inside]
     points = apply_affine(transform, anatomy.labels.points(inside))

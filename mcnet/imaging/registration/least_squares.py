@@ -19,12 +19,16 @@ from mcnet.imaging.image import Image
 
 @dataclass(frozen=True)
 class Target:
+    """Fixed points, and a linear model of how the moving image should look at them."""
+
     points: np.ndarray  # (n, 3)
     columns: np.ndarray  # (n, k); a constant is added to them
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A transform, and how well the images agree under it."""
+
     transform: np.ndarray  # (4, 4), from a fixed point to the moving image
     correlation: float  # between the moving image and the model, where it has voxels
     coverage: float  # the share of the points where it has
@@ -36,7 +40,10 @@ class Fit:
 
 
 def scatter(region: Image, n_points: int) -> np.ndarray:
-    """Repeatable points within a mask. They lie off its grid, which would otherwise attract."""
+    """Draw repeatable points within a mask.
+
+    They lie off its grid, which would otherwise attract.
+    """
     rng = np.random.default_rng(0)
     chosen = np.sort(rng.choice(np.flatnonzero(region.data), n_points))
     voxels = np.transpose(np.unravel_index(chosen, region.shape))
@@ -102,19 +109,19 @@ def register(
 
 
 def search(moving: Image, target: Target, starts: Iterable[np.ndarray], keep: int) -> list[Fit]:
-    """The `keep` best rigid fits after a few steps from each start, best first."""
+    """Find the `keep` best rigid fits after a few steps from each start, best first."""
     fits = [register(moving, target, start, steps=10) for start in starts]
     return sorted(fits, key=lambda fit: -fit.score)[:keep]
 
 
 def tilted_starts(fixed: np.ndarray, moving: np.ndarray, angle: float) -> list[np.ndarray]:
-    """Transforms that take one centre to the other, turned by 0 or ± `angle` about each axis."""
+    """Make transforms from one centre to the other, turned by 0 or ± `angle` about each axis."""
     turns = (_rotation(np.array(turn)) for turn in product((0, -angle, angle), repeat=3))
     return [from_matvec(turn, moving - turn @ fixed) for turn in turns]
 
 
 def head_centre(image: Image, depth_mm: float) -> np.ndarray:
-    """The middle of the top `depth_mm` of whatever is bright, so that a neck does not count."""
+    """Find the middle of the top `depth_mm` of what is bright, so that a neck does not count."""
     bright = image.data > 0.25 * np.percentile(image.data[image.data >= image.data.mean()], 90)
     points = image.points(bright)
     if len(points) == 0:
@@ -123,7 +130,7 @@ def head_centre(image: Image, depth_mm: float) -> np.ndarray:
 
 
 def rigid_part(transform: np.ndarray) -> np.ndarray:
-    """The nearest rigid transform that takes the origin to the same place."""
+    """Find the nearest rigid transform that takes the origin to the same place."""
     left, _, right = np.linalg.svd(transform[:3, :3])
     return from_matvec(left @ right, transform[:3, 3])
 

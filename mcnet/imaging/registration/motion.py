@@ -26,7 +26,7 @@ class MotionTracker:
         self.last = np.eye(4)
 
     def locate(self, frame: Image) -> np.ndarray:
-        """The transform from a point of the reference to the same point of the head in `frame`."""
+        """Find the transform from the reference to the same point of the head in `frame`."""
         self.last = least_squares.register(
             frame.smoothed(self.sigma_mm), self.target, self.last
         ).transform
@@ -34,12 +34,13 @@ class MotionTracker:
 
 
 def to_parameters(transform: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Millimetres along and radians about the RAS axes through `centre`, as in `PARAMETERS`."""
+    """Express a rigid transform as `PARAMETERS`, in mm and radians about `centre`."""
     shift = transform[:3, :3] @ centre + transform[:3, 3] - centre
     return np.concatenate([shift, Rotation.from_matrix(transform[:3, :3]).as_euler("xyz")])
 
 
 def from_parameters(parameters: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Build the (4, 4) transform that `to_parameters` describes."""
     transform = np.eye(4)
     transform[:3, :3] = Rotation.from_euler("xyz", parameters[3:]).as_matrix()
     transform[:3, 3] = centre + parameters[:3] - transform[:3, :3] @ centre

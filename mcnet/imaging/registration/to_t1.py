@@ -15,6 +15,8 @@ SCALP_MM, RIM_MM = 14, 3  # how far outside the brain the coarse and the fine fi
 
 @dataclass(frozen=True)
 class Coregistration:
+    """The fit of a PET or BOLD image to a T1."""
+
     transform: np.ndarray  # rigid, from the T1 to the image
     correlation: float  # of fine detail, which is high only where the folds line up
     stretch_gain: float  # what an affine fit would add to that: little, for the same brain

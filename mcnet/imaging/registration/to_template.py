@@ -28,6 +28,8 @@ SYN = (
 
 @dataclass(frozen=True)
 class Normalisation:
+    """The warps between a brain and the template, affine part included."""
+
     to_brain: Warp  # takes a template point to the brain
     to_template: Warp  # takes a point of the brain to the template
 
@@ -67,7 +69,7 @@ def normalise(head: Image, mask: Image, scaling: np.ndarray, warp_mm: float) -> 
 
 
 def fit_affine(template: Image, brain: Image, start: np.ndarray) -> np.ndarray:
-    """The affine transform from one standardised brain to another."""
+    """Find the affine transform from one standardised brain to another."""
     blurred = template.smoothed(2.5)
     points = least_squares.scatter(blurred.like(blurred.data > 0.01), n_points=15000)
     target = least_squares.Target(points, blurred.at(points))
@@ -75,6 +77,6 @@ def fit_affine(template: Image, brain: Image, start: np.ndarray) -> np.ndarray:
 
 
 def syn(template: Image, brain: Image, arguments: str = SYN) -> tuple[Warp, Warp]:
-    """The warp from the template to a brain on its grid, and the inverse."""
+    """Run ANTs' SyN: the warp from the template to a brain on its grid, and the inverse."""
     with run_ants("antsRegistration", arguments, fixed=template, moving=brain) as folder:
         return Warp.load(folder / "syn0Warp.nii.gz"), Warp.load(folder / "syn0InverseWarp.nii.gz")

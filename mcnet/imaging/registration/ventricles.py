@@ -22,7 +22,10 @@ SHIFT_RATE = 0.3
 
 
 def widen_ventricles(brain: Image, affine: np.ndarray) -> tuple[Warp, Warp]:
-    """A warp of template space and its inverse; `affine` leads on to the standardised `brain`."""
+    """Warp the template's ventricles to the size of the person's.
+
+    A warp of template space and its inverse; `affine` leads on to the standardised `brain`.
+    """
     zone = bundled("zone_ventricles").resampled(BOX).data
     fluid, wanted = _fluid(brain), _fluid(bundled("average_brain")).resampled(BOX).data
     source = wanted * zone
@@ -49,7 +52,7 @@ def _fluid(brain: Image) -> Image:
 
 
 def _swelling(source: np.ndarray, found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The flow (x, y, z, 3) out of `source` where the person has more fluid than the template.
+    """Give the flow (x, y, z, 3) out of `source` where the person has more fluid than the template.
 
     Narrower ventricles are left to the warp that follows: squeezing a slit drags the caudate along.
     """
@@ -59,7 +62,7 @@ def _swelling(source: np.ndarray, found: np.ndarray, wanted: np.ndarray) -> np.n
 
 
 def _shift(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """A stiff step (x, y, z, 3) of optical flow, for ventricles that lie elsewhere."""
+    """Take a stiff step (x, y, z, 3) of optical flow, for ventricles that lie elsewhere."""
     slopes = np.gradient(BOX.like((found + wanted) / 2).smoothed(1).data, *BOX.spacing)
     *pulls, strength = (
         BOX.like(each).smoothed(SHIFT_SIGMA_MM).data
@@ -69,7 +72,7 @@ def _shift(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def potential_flow(growth: Image) -> np.ndarray:
-    """The displacement (x, y, z, 3) in mm whose divergence is `growth`, less its mean."""
+    """Find the displacement (x, y, z, 3) in mm whose divergence is `growth`, less its mean."""
     extents = growth.spacing * growth.shape
     waves = np.ix_(
         *(np.pi * np.arange(n) / mm for n, mm in zip(growth.shape, extents, strict=True))

@@ -25,6 +25,8 @@ SHAPE_TOLERANCE_MM = 14  # how far a brain's surface may be from the template's 
 
 @dataclass(frozen=True)
 class HeadPose:
+    """Where a head lies in its scan, and its size against the template."""
+
     rigid: np.ndarray  # from AC-PC space to the scan
     scaling: np.ndarray  # what is left of the affine fit: from the template to AC-PC space
     stripped: bool  # whether the scan holds the brain alone
@@ -36,6 +38,7 @@ class HeadPose:
 
 
 def acpc_grid(voxel_mm: float) -> Image:
+    """Make the empty grid of AC-PC space."""
     return Image.box(GRID_LOW_MM, GRID_HIGH_MM, voxel_mm)
 
 
@@ -98,7 +101,7 @@ def imaged_part(scan: Image, to_scan: np.ndarray, stripped: bool) -> Image:
 
 
 def set_upright(scan: Image, transform: np.ndarray, grid: Image, stripped: bool) -> Image:
-    """The only interpolation that any T1 undergoes, baseline or follow-up."""
+    """Resample `scan` to `grid`. This is the only interpolation that any T1 undergoes."""
     upright = scan.antialiased(grid).resampled(grid, transform, order=3).data.clip(0)
     if stripped:  # splines ring beyond the brain's edge
         brain = scan.like((scan.data > 0).astype(np.float32)).resampled(grid, transform)
@@ -107,7 +110,7 @@ def set_upright(scan: Image, transform: np.ndarray, grid: Image, stripped: bool)
 
 
 def above_the_face(points: np.ndarray) -> np.ndarray:
-    """Which AC-PC points lie clear of the face and neck, which move, or have been removed."""
+    """Tell which AC-PC points lie clear of the face and neck, which move or have been removed."""
     return points[:, 2] > np.maximum(-64, 0.7 * points[:, 1] - 62)
 
 

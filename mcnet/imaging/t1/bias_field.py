@@ -8,7 +8,7 @@ from mcnet.imaging.image import Image
 
 
 def fit_bias_field(head: Image, inside: np.ndarray, anatomy: np.ndarray, degree: int) -> Image:
-    """The gain by which `head` varies over `inside`, beyond what `anatomy`'s columns explain."""
+    """Fit the gain by which `head` varies over `inside`, beyond what `anatomy` explains."""
     terms, values = _terms(head.shape, degree), head.data[inside]
     columns = np.column_stack([terms[inside], anatomy])
     logs, trust = np.log(values.clip(1e-3 * values.mean())), np.ones(len(values))
@@ -23,7 +23,7 @@ def fit_bias_field(head: Image, inside: np.ndarray, anatomy: np.ndarray, degree:
 
 
 def divide_out(field: Image, head: Image) -> Image:
-    """`head` divided by a `shading` that lies on a thinned copy of its grid."""
+    """Divide `head` by a bias `field` that lies on a thinned copy of its grid."""
     return head.like(head.data / field.spread_over(head))
 
 

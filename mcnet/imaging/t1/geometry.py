@@ -16,7 +16,7 @@ BRAIN_DEPTH_MM = 2  # below the template's skull
 
 @dataclass(frozen=True)
 class Geometry:
-    """What the first step has found of a T1, and the later ones need."""
+    """The facts about a T1 that its first step finds, and the later ones need."""
 
     scaling: np.ndarray  # (4, 4), from the template to AC-PC space
     stripped: bool  # whether the scan came without its skull

@@ -10,7 +10,10 @@ VOXEL_MM = 1.5
 
 
 def cpu_precision() -> torch.dtype:
-    """Where the CPU has it, bfloat16 is over twice as fast and moves one voxel in 10,000."""
+    """Choose the type that the network computes in.
+
+    Where the CPU has it, bfloat16 is over twice as fast and moves one voxel in 10,000.
+    """
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
@@ -25,7 +28,7 @@ class HdBet:
 
     @torch.inference_mode()
     def brain_logit(self, head: Tensor) -> Tensor:
-        """From a z-scored head (z, y, x), each side a multiple of 16, to log-odds of brain."""
+        """Turn a z-scored head (z, y, x), each side a multiple of 16, into log-odds of brain."""
         x = self.convolve("init_conv", head[None, None].to(self.precision))
         skips = []
         for level in range(1, 5):
@@ -46,20 +49,23 @@ class HdBet:
         return brain - background
 
     def context(self, level: int, x: Tensor) -> Tensor:
+        """Apply one level's residual block."""
         name = f"context{level}"
         change = self.layer(f"{name}.conv1", f"{name}.bn_2", self.activate(f"{name}.bn_1", x))
         return self.convolve(f"{name}.conv2", change).add_(x)
 
     def layer(self, convolution: str, norm: str, x: Tensor) -> Tensor:
+        """Convolve, normalise and rectify."""
         return self.activate(norm, self.convolve(convolution, x))
 
     def convolve(self, name: str, x: Tensor, stride: int = 1) -> Tensor:
+        """Apply the named convolution, with padding that keeps the size."""
         weight = self.weights[f"{name}.weight"].to(x.dtype)
         bias = self.weights[f"{name}.bias"].to(x.dtype) if f"{name}.bias" in self.weights else None
         x = x.contiguous(memory_format=torch.channels_last_3d)
         return functional.conv3d(x, weight, bias, stride, padding=weight.shape[-1] // 2)
 
     def activate(self, name: str, x: Tensor) -> Tensor:
-        """Instance normalisation, which batch normalisation is for a batch of one, and ReLU."""
+        """Apply instance normalisation (as batch normalisation of one) and a leaky ReLU."""
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         return functional.leaky_relu_(functional.batch_norm(x, None, None, scale, shift, True))

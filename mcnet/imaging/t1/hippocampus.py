@@ -18,7 +18,7 @@ SIDE = np.s_[6:54, :, 2:-2]  # the part of the box that it sees of the left, or 
 
 
 def find_hippocampi(head: Image, scaling: np.ndarray, weights: Path) -> Image:
-    """The share of each voxel that is hippocampus. `scaling` fits the template to the head."""
+    """Map each voxel's share of hippocampus. `scaling` fits the template to the head."""
     box = head.resampled(BOX, scaling).data
     box = (box - box.mean()) / box.std()
     network, probability = Hippodeep(weights), np.zeros_like(box)
@@ -30,6 +30,7 @@ def find_hippocampi(head: Image, scaling: np.ndarray, weights: Path) -> Image:
 
 
 def erase_implausible(status: Status, hippocampi: Image, grey: Image) -> None:
+    """Set a hippocampus of impossible size or make-up to zero in place, with a warning."""
     for name, side, its_grey in zip(("left", "right"), sides(hippocampi), sides(grey), strict=True):
         volume_ml = side.sum() * hippocampi.voxel_mm3 / 1000
         grey_share = (side * its_grey).sum() / (side.sum() + 1e-9)

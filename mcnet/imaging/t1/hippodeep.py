@@ -21,7 +21,7 @@ class Hippodeep:
 
     @torch.inference_mode()
     def probability(self, side: Tensor) -> Tensor:
-        """From a z-scored box (48, 72, 64), lateral to medial, to probabilities (44, 68, 60)."""
+        """Turn a z-scored box (48, 72, 64), lateral to medial, into probabilities (44, 68, 60)."""
         x = side[None, None].to(self.precision)
         for name in ("conv0a_0", "conv0a_1", "conv0a", "convf1"):
             x = relu_(self.convolve(name, x, padding="valid"))
@@ -39,7 +39,7 @@ class Hippodeep:
         return self.convolve("convout1x", x).float().sigmoid_()[0, 0]
 
     def halve(self, x: Tensor, norm: str, first: str, second: str) -> Tensor:
-        """Max pooling, then a residual block."""
+        """Apply max pooling, then a residual block."""
         x = functional.max_pool3d(x, 2)
         parts = ("running_mean", "running_var", "weight", "bias")
         mean, variance, scale, shift = (self.weights[f"{norm}.{part}"] for part in parts)
@@ -47,6 +47,7 @@ class Hippodeep:
         return relu_(self.convolve(second, relu_(self.convolve(first, change))) + x)
 
     def convolve(self, name: str, x: Tensor, padding: str = "same") -> Tensor:
+        """Apply the named convolution."""
         weight, bias = (self.weights[f"{name}.{part}"].to(x.dtype) for part in ("weight", "bias"))
         x = x.contiguous(memory_format=torch.channels_last_3d)
         return functional.conv3d(x, weight, bias, padding=padding)

@@ -15,7 +15,7 @@ REACH_MM = 9  # a layer of cortex and half a wide sulcus come to less
 
 
 def find_infarct(tissues: Image, ventricles: Image, lesions: Image, to_template: PointMap) -> Image:
-    """A mask with voxels of about `VOXEL_MM`; empty in most people."""
+    """Mask destroyed brain, in voxels of about `VOXEL_MM`. The mask is empty in most people."""
     step = max(1, round(VOXEL_MM / tissues.spacing[0]))
     tissues, ventricles, lesions = (each.thinned(step) for each in (tissues, ventricles, lesions))
     healthy = lesions.like(tissues.data[..., WHITE] - lesions.data + ventricles.data)

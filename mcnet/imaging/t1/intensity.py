@@ -24,11 +24,13 @@ FLUID_DEPTH_MM = 8  # below the skull; a generous mask takes in bone, which is d
 
 @dataclass(frozen=True)
 class Intensities:
+    """A brain, and the intensity of each pure tissue in it."""
+
     brain: Image  # cropped to the mask, denoised and free of bias; zero outside
     levels: np.ndarray  # the intensities of pure CSF, grey and white matter
 
     def standardised(self) -> Image:
-        """The brain with its tissues at `STANDARD_LEVELS`."""
+        """Rescale the brain so that its tissues lie at `STANDARD_LEVELS`."""
         if not (np.diff(self.levels) > 0).all():
             raise ScanError("its tissues are not as bright as in a T1; check what scan it is")
         return self.brain.like(
@@ -75,7 +77,7 @@ def fit_intensities(head: Image, mask: Image, to_template: PointMap) -> Intensit
 
 
 def flatness(brain: Image) -> Image:
-    """1 inside a tissue, falling towards 0 at an edge."""
+    """Map how far each voxel is from an edge: 1 inside a tissue, and towards 0 at an edge."""
     steepness = np.square(brain.gradient).sum(axis=0)
     typical = np.median(steepness[::2, ::2, ::2][brain.data[::2, ::2, ::2] > 0])
     return brain.like(1 / (1 + steepness / (typical + 1e-9)) ** 2)

@@ -23,7 +23,7 @@ NOISE = 0.03  # layers that differ by less, as a share of white matter, are abou
 
 
 def intracranial_mm3(head: Image, mask: Image) -> float:
-    """From a bias-corrected whole `head` and its brain `mask`."""
+    """Measure intracranial volume from a bias-corrected whole `head` and its brain `mask`."""
     hull = _hull(mask)
     points, normals, areas_mm2 = _surface(hull)
     profiles = np.column_stack([head.at(points + mm * normals) for mm in SEARCH_MM]) / WHITE_LEVEL

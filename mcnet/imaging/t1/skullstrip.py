@@ -12,6 +12,7 @@ from mcnet.imaging.templates import bundled
 
 
 def hdbet_mask(head: Image, weights: Path) -> Image:
+    """Mask the brain with HD-BET (Isensee et al. 2019)."""
     grid = acpc_grid(hdbet.VOXEL_MM)
     voxels = head.spread_over(grid)
     voxels = (voxels - voxels.mean()) / voxels.std()
@@ -20,6 +21,7 @@ def hdbet_mask(head: Image, weights: Path) -> Image:
 
 
 def deepbet_mask(head: Image) -> Image:
+    """Mask the brain with deepbet, which brings its own weights."""
     from deepbet.bet import BrainExtraction  # slow to import, and not the default
 
     probability = BrainExtraction(no_gpu=True).run_model(head.data.astype(np.float32))
@@ -27,7 +29,7 @@ def deepbet_mask(head: Image) -> Image:
 
 
 def leak_mm3(mask: Image, scaling: np.ndarray) -> float:
-    """How much of the mask lies further outside the template's skull than shape can explain."""
+    """Measure the mask that lies further outside the template's skull than shape can explain."""
     coarse, distance = mask.thinned(2), bundled("colin27_skull_distance")
     near = distance.like(distance.data < 8).resampled(coarse, np.linalg.inv(scaling), order=0)
     # The brainstem goes on below the template.

@@ -27,6 +27,8 @@ NOISE_MARGIN = 0.15  # this much of the way to the next tissue, a voxel is still
 
 @dataclass(frozen=True)
 class Segmentation:
+    """A brain's tissue maps, as shares of each voxel."""
+
     tissues: Image  # (x, y, z, 3): CSF, grey matter, and white matter with its lesions
     ventricles: Image  # the part of the CSF that is in the lateral ventricles
     lesions: Image  # the part of the white matter that is dark
@@ -70,7 +72,7 @@ def _share(values: np.ndarray, darker: float, brighter: float) -> np.ndarray:
 
 
 def _atropos(first: Intensities, to_template: PointMap) -> tuple[Intensities, float]:
-    """The levels of grey and white matter by Atropos's classes, and the contrast between them.
+    """Refit the levels of grey and white matter by Atropos, and give their contrast.
 
     A sample of some 60,000 voxels settles them as well as all do, in a twentieth of the time.
     """

@@ -17,14 +17,17 @@ SEVERITY = {"CN": 0, "sMCI": 1, "censored": 4 / 3, "pMCI": 2, "AD": 3}
 
 
 def svms() -> list[SVC]:
+    """Make linear support vector machines of several strengths."""
     return [SVC(kernel="linear", C=c / 10, class_weight="balanced") for c in STRENGTHS]
 
 
 def svm(describe: Describe) -> Classical:
+    """Build a linear support vector machine on what `describe` gives."""
     return Classical(describe, svms())
 
 
 def boosting() -> Classical:
+    """Build gradient-boosted trees on the baseline's measures, with a choice of shapes."""
     shapes = [(1, 100), (1, 300), (2, 50), (2, 150), (3, 50), (3, 150), (5, 80)]
     options = {
         "learning_rate": 0.05,
@@ -46,6 +49,7 @@ class OrdinalRidge(Classical[Cohort]):
         super().__init__(baseline_measures, (Ridge(10 / c) for c in STRENGTHS))
 
     def targets(self, training: Cohort) -> np.ndarray:
+        """Give each person's severity, from CN to AD."""
         return training.people["group"].map(SEVERITY).to_numpy(float)
 
 
@@ -56,6 +60,7 @@ class StateOccupancy(Classical[Runs]):
         super().__init__(self.occupancy, (SVC(kernel="linear", C=10 * c) for c in STRENGTHS))
 
     def fit(self, training: Runs, validation: Runs) -> None:
+        """Cluster the training windows into states, then fit the classifier."""
         runs = [training.connectivity(row) for row in range(len(training.people))]
         step = 1 + sum(map(len, runs)) // WINDOWS_TO_CLUSTER
         windows = np.concatenate([run[::step] for run in runs])
@@ -64,6 +69,7 @@ class StateOccupancy(Classical[Runs]):
         super().fit(training, validation)
 
     def occupancy(self, runs: Runs) -> np.ndarray:
+        """Give each run's share of windows in each state, as (runs, states)."""
         windows = (self._centred(runs.connectivity(row)) for row in range(len(runs.people)))
         return np.array([np.eye(STATES)[self.states.predict(run)].mean(axis=0) for run in windows])
 
@@ -72,7 +78,10 @@ class StateOccupancy(Classical[Runs]):
 
 
 def variability(runs: Runs) -> Classical:
-    """Each edge's fluctuation over time; the twentieth that differs most, by a t-test, is used."""
+    """Build an SVM on each edge's fluctuation over time.
+
+    It uses the twentieth of the edges that differ most, by a t-test.
+    """
 
     def describe(runs: Runs) -> np.ndarray:
         return np.array([runs.connectivity(row).std(axis=0) for row in range(len(runs.people))])
@@ -83,4 +92,5 @@ def variability(runs: Runs) -> Classical:
 
 
 def motion_and_timing(runs: Runs) -> np.ndarray:
+    """Describe each run by its motion and repetition time alone, which show a confound."""
     return runs.people[["mean_fd_mm", "repetition_time"]].to_numpy(float)

@@ -29,6 +29,8 @@ from mcnet.settings import CompareSettings, TrainingSettings
 
 @dataclass(frozen=True)
 class Network:
+    """A comparison method that is a neural network, perhaps with some settings changed."""
+
     network: Callable[..., nn.Module]
     switches: dict[str, Any] = field(default_factory=dict)  # settings that make it this method
 
@@ -41,9 +43,12 @@ class Network:
 
 @dataclass(frozen=True)
 class Estimator:
+    """A comparison method without a network. `make` builds it from the training data."""
+
     make: Callable[[Any], Classical]
 
     def build(self, data: Data, settings: TrainingSettings, rng: Generator | None = None) -> Method:
+        """Build the untrained method; with `rng`, with one candidate drawn at random."""
         method = self.make(data)
         if rng:
             method.candidates = [method.candidates[rng.integers(len(method.candidates))]]
@@ -87,6 +92,7 @@ METHODS: dict[str, dict[str, Network | Estimator]] = {
 
 
 def check_methods(compare: CompareSettings) -> None:
+    """Stop if the settings name a comparison method that does not exist."""
     for model, known in METHODS.items():
         for name in (name for name in getattr(compare, model) if name not in known):
             raise InputError(

@@ -15,7 +15,10 @@ SHOWN = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "
 
 
 def compare_methods(predictions: pd.DataFrame, main: str, seed: int) -> pd.DataFrame:
-    """`p` is two-sided, from the paired bootstrap of the difference in AUC, and not corrected."""
+    """Score every method in `predictions`, and test each against the `main` one.
+
+    `p` is two-sided, from the paired bootstrap of the difference in AUC, and not corrected.
+    """
     rows = []
     for test_set, group in predictions.groupby("test_set"):
         by_method = dict(list(group.groupby("method", sort=False)))

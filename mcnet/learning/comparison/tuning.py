@@ -1,4 +1,4 @@
-"""Random search within one round."""
+"""Random search within one fold."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -30,17 +30,19 @@ BILSTM_SPACE: dict[str, list[Any]] = {"dropout": [0.2, 0.5, 0.7], "l1": [0, 5e-5
 
 
 def draw_settings(settings: TrainingSettings, rng: np.random.Generator) -> TrainingSettings:
+    """Draw one trial of a random search."""
     space = SPACE | (MCNET_SPACE if isinstance(settings, McnetSettings) else BILSTM_SPACE)
     return settings.changed({k: v[rng.integers(len(v))] for k, v in space.items()})
 
 
 class BestOf[D: Data]:
-    """The trial with the highest AUC on this round's validation people."""
+    """The trial with the highest AUC on this fold's validation people."""
 
     def __init__(self, trials: Iterable[Method[D]]) -> None:
         self.trials = trials
 
     def fit(self, training: D, validation: D) -> None:
+        """Fit every trial, and keep the best."""
         labels, best = validation.people["label"].to_numpy(), -1.0
         for trial in self.trials:
             try:
@@ -53,4 +55,5 @@ class BestOf[D: Data]:
                 best, self.chosen = found, trial
 
     def score(self, data: D) -> np.ndarray:
+        """Score with the trial that was kept."""
         return self.chosen.score(data)

@@ -18,22 +18,28 @@ NEVER, MOMENT = 1e6, 1e-6  # months
 
 @dataclass(frozen=True)
 class Calibration:
+    """A logistic curve from scores to probabilities. Calling it applies the curve."""
+
     slope: float
     intercept: float
     threshold: float  # the share of positives: where calibrated, the best balanced accuracy
     loss: float  # the cross-entropy that is left
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
+        """Turn scores into probabilities."""
         return expit(self.slope * scores + self.intercept)
 
 
 def log_odds(probability: np.ndarray) -> np.ndarray:
-    """Models are averaged on this scale: a mean of probabilities would be too timid."""
+    """Turn probabilities into finite log-odds.
+
+    Models are averaged on this scale: a mean of probabilities would be too timid.
+    """
     return logit(np.clip(probability, 1e-6, 1 - 1e-6, dtype=float))
 
 
 def calibrate(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Calibration:
-    """Platt scaling, by Newton's method."""
+    """Fit Platt scaling, with a prior on the slope that few people cannot overturn."""
     scores, weights = scores.astype(float), weights / weights.mean()
     centre, spread = scores.mean(), scores.std() if np.ptp(scores) > 1e-9 else 1.0
     design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
@@ -54,7 +60,7 @@ def calibrate(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Ca
 
 
 def validation_weights(validation: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
-    """Weights under which `validation` has the share of positives of all the `known` people.
+    """Weight `validation` so that it has the share of positives of all the `known` people.
 
     A small subset's own share is noisy, and follows that of its neighbour, which is tested.
     """
@@ -65,15 +71,15 @@ def validation_weights(validation: pd.DataFrame, known: pd.DataFrame) -> np.ndar
 
 
 def once_each(people: pd.DataFrame) -> np.ndarray:
-    """Weights by which a person with several runs counts once, as they do in the metrics."""
+    """Weight rows so that a person with several runs counts once, as they do in the metrics."""
     return 1 / people.groupby(["participant_id", "label"])["label"].transform("size").to_numpy()
 
 
 def censoring_weights(people: pd.DataFrame, reference: pd.DataFrame) -> np.ndarray:
-    """One over each person's chance of having stayed long enough to get their label.
+    """Weight each person by one over their chance of having stayed until they got a label.
 
-    Stable people who leave are censored while early converters are kept, which inflates risk.
-    The chance is the Kaplan-Meier estimate among the MCI people of `reference`.
+    Stable people who leave are censored while early converters are kept, which inflates risk. The
+    chance is the Kaplan-Meier estimate among the MCI people of `reference`.
     """
     if "followed_months" not in people:
         return np.ones(len(people))

@@ -1,4 +1,4 @@
-"""One round of cross-validation, the same for every method."""
+"""One fold of cross-validation, the same for every method."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ from mcnet.learning.fitting import Method
 
 @dataclass(frozen=True)
 class Design[D: Data]:
-    """Who is trained on, in which rounds, and who is kept outside."""
+    """A study's division: who is trained on, in which folds, and who is kept outside."""
 
     everyone: D  # with those who cannot be used
     inside: D
@@ -31,6 +31,7 @@ class Design[D: Data]:
 
     @classmethod
     def of(cls, data: D, folds: int, seed: int, outside_sites: list[str]) -> "Design[D]":
+        """Set the outside sites apart, and deal the others into at most this many `folds`."""
         usable, sites = data.usable, data.people.get("site", pd.Series("", data.people.index))
         inside = data.take(np.flatnonzero(usable & ~sites.isin(outside_sites)))
         outside = {
@@ -71,7 +72,7 @@ def run_fold[D: Data](
 
 
 def pool(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """A row for each person and test set: a mean over their runs, or over the ensemble."""
+    """Average to one row for each person and test set: over their runs, or over the ensemble."""
     rows = pd.concat(tables)
     rows["probability"] = log_odds(rows["probability"].to_numpy())
     pooled = rows.groupby(["test_set", "participant_id", "label", "variant"]).mean().reset_index()

@@ -7,7 +7,10 @@ CROSS_VALIDATION = "cross-validation"
 
 
 def resample(people: pd.Series, seed: int, resamples: int = 1000) -> np.ndarray:
-    """How often each row counts, (1 + resamples, rows): first the data as they are."""
+    """Draw bootstrap counts (1 + resamples, rows) by person.
+
+    The first row is the data as they are.
+    """
     codes, names = pd.factorize(people)
     chances = np.full(len(names), 1 / len(names))
     counts = np.random.default_rng(seed).multinomial(len(names), chances, resamples)
@@ -15,7 +18,7 @@ def resample(people: pd.Series, seed: int, resamples: int = 1000) -> np.ndarray:
 
 
 def auc(labels: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The chance that a positive scores above a negative, for each row of `counts`."""
+    """Give the chance that a positive scores above a negative, for each row of `counts`."""
     positive, negative = _by_score(labels, scores, counts)
     wins = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)
     return _ratio(wins, positive.sum(axis=1) * negative.sum(axis=1))
@@ -24,19 +27,20 @@ def auc(labels: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarra
 def roc_curves(
     labels: np.ndarray, scores: np.ndarray, counts: np.ndarray, rates: np.ndarray
 ) -> np.ndarray:
-    """The sensitivity at each of the false-positive `rates`, for each row of `counts`."""
+    """Give the sensitivity at each of the false-positive `rates`, for each row of `counts`."""
     above = (np.pad(n.cumsum(axis=1), ((0, 0), (1, 0))) for n in _by_score(labels, -scores, counts))
     true, false = (_ratio(n, n[:, -1:]) for n in above)
     return np.array([np.interp(rates, x, y) for x, y in zip(false, true, strict=True)])
 
 
 def calibration_bins(probability: np.ndarray, bins: int = 10) -> np.ndarray:
-    """Membership (rows, bins) of bins with equally many people."""
+    """Sort people into equally full bins, as membership (rows, bins)."""
     edges = np.quantile(probability, np.linspace(0, 1, bins + 1)[1:-1])
     return np.eye(bins)[np.searchsorted(edges, probability)]
 
 
 def all_metrics(predictions: pd.DataFrame, counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Compute each metric for every row of the bootstrap `counts`."""
     columns = ("label", "probability", "threshold", "weight")
     label, probability, threshold, weight = (predictions[name].to_numpy(float) for name in columns)
     right = (probability >= threshold) == label
@@ -58,13 +62,14 @@ def all_metrics(predictions: pd.DataFrame, counts: np.ndarray) -> dict[str, np.n
 
 
 def with_interval(values: np.ndarray) -> dict[str, float]:
-    """The value and its 95% interval, from a metric over the rows of `resample`."""
+    """Give the value and its 95% interval, from a metric over the rows of `resample`."""
     drawn = values[1:][np.isfinite(values[1:])]
     low, high = np.percentile(drawn, [2.5, 97.5]) if len(drawn) else (np.nan, np.nan)
     return {"value": values[0], "low": low, "high": high}
 
 
 def score_predictions(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Make a row for each test set and metric, with its interval."""
     rows = []
     for test_set, group in predictions.groupby("test_set"):
         people = group["participant_id"]
@@ -75,7 +80,7 @@ def score_predictions(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def score_imputation(errors: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """From each person's `count` of values and sums of `absolute` and `squared` errors."""
+    """Score the imputation, from each person's `count` and `absolute` and `squared` errors."""
     rows = []
     for (what, how), group in errors.groupby(["what", "how"], sort=False):
         sums = (

@@ -1,4 +1,4 @@
-"""Rotating rounds, by participant: everyone is tested once, and validates once."""
+"""Rotating folds, by participant: everyone is tested once, and validates once."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ MIN_FOLDS = 3  # one subset to test, one to validate, one to train
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers."""
+    """The row numbers of one fold's three sets."""
 
     training: np.ndarray
     validation: np.ndarray
@@ -18,13 +18,16 @@ class Split:
 
 
 def class_sizes(people: pd.DataFrame) -> tuple[int, int]:
-    """How many people have label 0, and label 1. Someone with both counts for their first."""
+    """Count the people with label 0, and with label 1. Someone with both counts for their first."""
     labels = people.drop_duplicates("participant_id")["label"]
     return int((labels == 0).sum()), int((labels == 1).sum())
 
 
 def make_splits(people: pd.DataFrame, folds: int, seed: int) -> list[Split]:
-    """Stratified by `group`. A small class lowers the rounds, so that every subset has both."""
+    """Deal people into folds, stratified by `group`.
+
+    A small class lowers the number of folds, so that every subset has both.
+    """
     folds = min(folds, *class_sizes(people))
     if folds < MIN_FOLDS:
         return []

@@ -25,6 +25,8 @@ MIN_SHARE_WITH_ICV = 0.8
 
 @dataclass(frozen=True)
 class Cohort:
+    """People by visits, as arrays with NaN for what is missing."""
+
     people: pd.DataFrame  # participant_id, group, label, followed_months, site, and more
     views: dict[str, np.ndarray]  # each (people, visits, regions); `ANCHOR` is the first
     covariates: np.ndarray  # (people, covariates)
@@ -56,6 +58,7 @@ class Cohort:
 
     @property
     def usable(self) -> np.ndarray:
+        """Which people may be trained on."""
         return self.people["group"].isin(TRAINABLE).to_numpy()
 
 
@@ -125,7 +128,7 @@ def _regions(table: pd.DataFrame) -> list[str]:
 
 
 def _on_schedule(clinical: pd.DataFrame, study: StudySettings) -> pd.DataFrame:
-    """The scanned visits that stand for a scheduled one, the nearest first."""
+    """List the scanned visits that stand for a scheduled one, the nearest first."""
     visits = clinical.dropna(subset=["session_id", "months"])
     schedule, tolerance = study.visit_months, study.visit_tolerance_months
     slots = {months: visit_slot(months, schedule, tolerance) for months in set(visits["months"])}
@@ -142,7 +145,7 @@ def _spread(
     names: pd.Index,
     shape: tuple[int, int],
 ) -> np.ndarray:
-    """A table's `columns` as (people, visits, columns), NaN where there is no scan."""
+    """Arrange a table's `columns` as (people, visits, columns), NaN where there is no scan."""
     found = visits[[*KEY, "slot"]].merge(table[KEY].assign(row=np.arange(len(table))))
     found = found.drop_duplicates(["participant_id", "slot"])
     array = np.full((*shape, len(columns)), np.nan)

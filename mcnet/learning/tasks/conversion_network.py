@@ -45,17 +45,21 @@ class CohortScaling(nn.ModuleDict):
 
 
 class ConversionNetwork(NetworkMethod[Cohort]):
+    """MCNet, or another `network` over `Visits`, with the scaling of its inputs."""
+
     def __init__(
         self, cohort: Cohort, settings: McnetSettings, network: Callable[..., nn.Module] = Mcnet
     ) -> None:
-        """`cohort` gives only the sizes."""
+        """Build an untrained network with as many regions and visits as `cohort`."""
         super().__init__(settings)
         self.scaling = CohortScaling(cohort)
         self.network = network(self.scaling(cohort.take(np.arange(0))), settings)
 
     def prepare(self, training: Cohort) -> None:
+        """Fit the scaling."""
         self.scaling.fit(training)
 
     def batches(self, data: Cohort) -> Callable[[np.ndarray], Visits]:
+        """Scale everyone once, and make a function that picks people."""
         visits = self.scaling(data)
         return lambda rows: visits.take(torch.from_numpy(rows))

@@ -23,7 +23,7 @@ MIN_SHARE_OF_REGIONS = 0.5
 
 
 def _apply(model: StoredModel, cohort: Cohort, settings: Settings) -> pd.DataFrame:
-    """For each person: the rounds' joint probability, and what qualifies it."""
+    """For each person: the folds' joint probability, and what qualifies it."""
     method = ConversionNetwork(cohort, settings.mcnet).eval()
     tables = (_explain(model, method, cohort.take(rows)) for rows in method.portions(cohort))
     return pd.concat(tables, ignore_index=True)
@@ -82,7 +82,7 @@ def _unfit(model: StoredModel, cohort: Cohort, kind: str) -> list[str]:
 
 
 def _top_regions(names: list[str], effect: np.ndarray, z: np.ndarray) -> str:
-    """An effect is the change in log-odds, against the region's being average."""
+    """Name the strongest effects: changes in log-odds, against the region's being average."""
     strongest = [index for index in np.argsort(-np.abs(effect))[:TOP_REGIONS] if effect[index]]
     return "; ".join(f"{names[i]} (z {z[i]:+.1f}, effect {effect[i]:+.2f})" for i in strongest)
 

@@ -38,7 +38,7 @@ def read_covariates(
 
 
 def coding_by_mean(name: str, mean: float) -> str | None:
-    """What a model that stored no coding shows of it by its training mean."""
+    """Infer a covariate's coding from its training mean, for a model that stored none."""
     if SEX.fullmatch(name):
         return "1/2" if mean > 1 else "F/M/0/1"
     if name.casefold().startswith("apoe") and mean > 2:

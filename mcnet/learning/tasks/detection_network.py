@@ -18,23 +18,27 @@ STARTING_RUNS = 32
 
 
 class DetectionNetwork(NetworkMethod[Runs]):
+    """The Full-BiLSTM, with the scaling of its inputs."""
+
     score_rows = 16
 
     def __init__(
         self, runs: Runs, settings: BilstmSettings, network: Callable[..., nn.Module] = FullBilstm
     ) -> None:
-        """`runs` gives only the sizes."""
+        """Build an untrained network with as many edges as `runs`."""
         super().__init__(settings)
         regions = len(runs.regions["bold"])
         self.scaling = Scaling(regions * (regions - 1) // 2)
         self.network = network(len(self.scaling.mean), settings)
 
     def prepare(self, training: Runs) -> None:
+        """Fit the scaling, and start the gates from some training windows."""
         self.scaling.fit(map(training.connectivity, range(len(training.people))))
         some = torch.randperm(len(training.people))[:STARTING_RUNS].numpy()
         self.network.start_from(self.batches(training)(some).connectivity)
 
     def batches(self, data: Runs) -> Callable[[np.ndarray], Windows]:
+        """Make a function that reads and scales some runs."""
         labels = data.people["label"]
         weights = len(labels) / 2 / labels.map(labels.value_counts())
 

@@ -13,7 +13,7 @@ MODALITIES = ("mri", "pet")
 
 @torch.no_grad()
 def imputation_errors(method: ConversionNetwork, test: Cohort) -> list[pd.DataFrame]:
-    """Errors in z-scores of estimates from the baseline alone, beside the plain alternative."""
+    """Sum the errors, in z-scores, of estimates from the baseline and of a plain alternative."""
     visits = method.scaling(test)
     if (estimates := method.network.estimates(visits.at_baseline())) is None:
         return []
@@ -37,7 +37,7 @@ def imputation_errors(method: ConversionNetwork, test: Cohort) -> list[pd.DataFr
 
 @torch.no_grad()
 def trajectories(method: ConversionNetwork, test: Cohort) -> dict[str, pd.DataFrame]:
-    """Each person's course as foreseen from their baseline, in the units of the feature tables."""
+    """Foresee each person's course from their baseline, in the units of the feature tables."""
     baseline = test.at_baseline()
     imputed, tables = method.network(method.scaling(baseline)).imputed, {}
     icv = test.people["icv_mm3"].fillna(1).to_numpy()[:, None, None]
@@ -56,7 +56,7 @@ def trajectories(method: ConversionNetwork, test: Cohort) -> dict[str, pd.DataFr
 
 
 def explained_logit(method: ConversionNetwork, visits: Visits) -> list[torch.Tensor]:
-    """The log-odds of conversion, and their gradients by the baseline's MRI and PET z-scores."""
+    """Give the log-odds of conversion, and their gradients by the baseline's z-scores."""
     visits = _with_gradients(visits.at_baseline())
     logit = method.network.logit(visits)
     found = torch.autograd.grad(logit.sum(), [visits.mri, visits.pet])
@@ -64,7 +64,7 @@ def explained_logit(method: ConversionNetwork, visits: Visits) -> list[torch.Ten
 
 
 def region_gradients(method: ConversionNetwork, test: Cohort) -> pd.DataFrame:
-    """The mean gradient by each region at each visit, over the test people who had MCI.
+    """Average the gradient by each region at each visit, over the test people who had MCI.
 
     At a follow-up it is that of the per-visit task. At baseline, where no diagnosis has changed
     yet, it is that of the conversion.
@@ -87,7 +87,10 @@ def region_gradients(method: ConversionNetwork, test: Cohort) -> pd.DataFrame:
 
 
 def rank_regions(gradients: pd.DataFrame) -> pd.DataFrame:
-    """Signs are kept until the rounds are averaged, so that each round's noise cancels."""
+    """Rank the regions by their mean gradient, for each modality and visit.
+
+    Signs are kept until the folds are averaged, so that each fold's noise cancels.
+    """
     table = gradients.groupby(["modality", "months", "region"], as_index=False)["gradient"].mean()
     table["importance"] = table["gradient"].abs()
     ranks = table.groupby(["modality", "months"])["importance"].rank("first", ascending=False)

@@ -17,38 +17,46 @@ TOO_SHORT, TOO_EMPTY = "shorter than bilstm.crop_windows", "too many missing val
 
 @dataclass(frozen=True)
 class Runs:
+    """A study's fMRI runs, a row each."""
+
     people: pd.DataFrame  # a row a run: participant_id, session_id, name, group, label, and more
     folder: Path  # the feature folder; connectivity is read as it is needed, to spare memory
     regions: dict[str, list[str]]
 
     def take(self, rows: np.ndarray) -> "Runs":
+        """Copy these runs."""
         return Runs(self.people.iloc[rows].reset_index(drop=True), self.folder, self.regions)
 
     def at_baseline(self) -> "Runs":
+        """Give the runs as they are."""
         return self  # each run is judged by itself
 
     def variants(self) -> dict[str, "Runs"]:
+        """Give the one way in which a run is scored."""
         return {"": self}
 
     @property
     def usable(self) -> np.ndarray:
+        """Which runs have a label."""
         return self.people["label"].notna().to_numpy()
 
     def connectivity(self, row: int) -> np.ndarray:
-        """(windows, edges)"""
+        """Map one run's Fisher z from disk, as (windows, edges)."""
         return np.load(self.folder / "dfc" / f"{self.people['name'].iat[row]}.npy", mmap_mode="r")
 
     def static_connectivity(self, row: int) -> np.ndarray:
-        """(edges,) over the whole run. A missing region is NaN."""
+        """Give the Fisher z (edges,) over a whole run. A missing region is NaN."""
         with np.errstate(invalid="ignore", divide="ignore"):
             matrix = np.corrcoef(self.series(row).to_numpy(float).T)
         return np.arctanh(matrix[np.triu_indices(len(matrix), 1)].clip(-0.999999, 0.999999))
 
     def series(self, row: int) -> pd.DataFrame:
+        """Read one run's signals (volumes, regions)."""
         return read_own_table(self.folder / "timeseries" / f"{self.people['name'].iat[row]}.tsv")
 
 
 def read_runs(tables: FeatureTables, settings: BilstmSettings) -> Runs:
+    """List the runs with their diagnoses. `group` says why a run has no label."""
     diagnoses = tables.table("clinical")[["participant_id", "session_id", "diagnosis"]]
     people = tables.table("runs").merge(diagnoses, how="left")
     people = people.sort_values("name", ignore_index=True)

@@ -10,6 +10,8 @@ from mcnet.settings import McnetSettings
 
 
 class Ajrnn(ComparisonNetwork):
+    """The adversarial joint-learning RNN."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__(example, settings)
         self.cell = nn.GRUCell(self.inputs, self.hidden)
@@ -18,6 +20,7 @@ class Ajrnn(ComparisonNetwork):
         self.discriminator = Discriminator(self.measures)
 
     def forward(self, visits: Visits) -> tuple[Tensor, Tensor]:
+        """Give the log-odds from the last state, and each visit's estimate from the one before."""
         values, h = joined(visits), None
         estimates = [torch.zeros_like(values[:, 0])]
         for x in values.unbind(1):
@@ -26,6 +29,7 @@ class Ajrnn(ComparisonNetwork):
         return self.classify(h)[:, 0], torch.stack(estimates[:-1], 1)
 
     def estimation_loss(self, estimates: Tensor, visits: Visits) -> Tensor:
+        """Add the adversary's losses to the error of the estimates."""
         own, fooling = self.discriminator(joined(visits)[:, 1:], estimates[:, 1:])
         adversarial = own + self.settings.adversarial_weight * fooling
         return super().estimation_loss(estimates, visits) + adversarial

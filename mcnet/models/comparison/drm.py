@@ -10,6 +10,8 @@ from mcnet.settings import McnetSettings
 
 
 class Drm(ComparisonNetwork):
+    """The deep recurrent model."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__(example, settings)
         self.temporal = nn.Linear(self.hidden, self.measures)
@@ -20,7 +22,7 @@ class Drm(ComparisonNetwork):
         self.status = nn.Linear(self.hidden, 1)
 
     def forward(self, visits: Visits) -> tuple[Tensor, Tensor]:
-        """Conversion is read from the statuses that it foresees at the follow-ups."""
+        """Give the log-odds, from the statuses foreseen at the follow-ups, and the estimates."""
         values, estimates, statuses = joined(visits), [], []
         h = c = values.new_zeros(len(values), self.hidden)
         others = self.multivariate.weight * (1 - torch.eye(self.measures, device=values.device))

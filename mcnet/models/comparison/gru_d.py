@@ -9,6 +9,8 @@ from mcnet.settings import McnetSettings
 
 
 class GruD(ComparisonNetwork):
+    """A GRU with decay."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__(example, settings)
         self.input_decay = nn.Parameter(torch.full((2, self.measures), 0.05))  # rate and offset
@@ -17,6 +19,7 @@ class GruD(ComparisonNetwork):
         self.classify = nn.Linear(self.hidden, 1)
 
     def forward(self, visits: Visits) -> tuple[Tensor, None]:
+        """Give the log-odds from the last state. It makes no estimates."""
         values, (rate, offset) = joined(visits), self.input_decay
         last, h = torch.zeros_like(values[:, 0]), values.new_zeros(len(values), self.hidden)
         for x, gap in zip(values.unbind(1), years_since_seen(visits).unbind(1), strict=True):

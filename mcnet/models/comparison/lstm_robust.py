@@ -9,6 +9,8 @@ from mcnet.settings import McnetSettings
 
 
 class LstmRobust(ComparisonNetwork):
+    """An LSTM that imputes, and a linear classifier over the completed visits."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__(example, settings)
         self.lstm = nn.LSTM(self.measures, self.hidden, batch_first=True)
@@ -16,6 +18,7 @@ class LstmRobust(ComparisonNetwork):
         self.classify = nn.Linear(self.inputs + (example.mri.shape[1] - 1) * self.measures, 1)
 
     def forward(self, visits: Visits) -> tuple[Tensor, Tensor]:
+        """Give the log-odds, and each visit's estimate from those before."""
         values = joined(visits)
         later = self.next_visit(self.lstm(values[:, :-1].nan_to_num())[0])
         estimates = torch.cat([torch.zeros_like(values[:, :1]), later], 1)
@@ -23,4 +26,5 @@ class LstmRobust(ComparisonNetwork):
         return self.classify(self.seen(completed.flatten(1), visits))[:, 0], estimates
 
     def first_loss(self, visits: Visits) -> Tensor:
+        """Give the loss of the imputation alone."""
         return self.estimation_loss(self(visits)[1], visits)

@@ -10,6 +10,8 @@ from mcnet.settings import McnetSettings
 
 
 class Mlp(ComparisonNetwork):
+    """Three perceptrons over the baseline."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__(example, settings)
         hidden, pet = self.hidden, example.pet.shape[2]
@@ -18,8 +20,10 @@ class Mlp(ComparisonNetwork):
         self.both = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
 
     def forward(self, visits: Visits) -> tuple[Tensor, None]:
+        """Give the log-odds. It makes no estimates."""
         mri = self.mri(self.seen(visits.mri[:, 0].nan_to_num(), visits))
         return self.both(torch.cat([mri, self.pet(visits.pet[:, 0].nan_to_num())], 1))[:, 0], None
 
     def stages(self) -> list[Stage[Visits]]:
+        """List one stage, as long as MCNet's three together."""
         return [Stage("baseline", sum(self.settings.epochs), self.last_loss, validated=True)]

@@ -7,7 +7,10 @@ from mcnet.models.visits import observed_or
 
 
 def fill(values: Tensor, years: Tensor, how: str) -> Tensor:
-    """`forward`, `linear` between visits, or `none`. What is left over gets the training mean."""
+    """Fill missing visits: `forward`, `linear` between visits, or `none`.
+
+    What is left over gets the training mean.
+    """
     if how == "none":
         return values.nan_to_num()
     when = years[..., None].expand_as(values).masked_fill(values.isnan(), torch.nan)

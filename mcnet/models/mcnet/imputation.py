@@ -14,12 +14,16 @@ from mcnet.settings import McnetSettings
 
 
 class Imputed(NamedTuple):
+    """The imputer's states and estimates at every visit."""
+
     hidden: Tensor  # (people, visits, 2, hidden): MRI, then PET
     mri: Tensor  # estimates, (people, visits, regions); the baseline's is zero, the training mean
     pet: Tensor
 
 
 class Imputer(nn.Module):
+    """Two MinimalRNNs that fill in missing visits, across time and from MRI to PET."""
+
     def __init__(self, mri: int, pet: int, covariates: int, settings: McnetSettings) -> None:
         super().__init__()
         hidden, layers = settings.hidden, settings.layers
@@ -35,6 +39,7 @@ class Imputer(nn.Module):
             nn.init.zeros_(parameter)  # start from carrying the last value forward
 
     def forward(self, visits: Visits) -> Imputed:
+        """Go through the visits in order, estimating each and feeding it back (Eqs. 4 to 8)."""
         h_mri: list[Tensor] = []
         h_pet: list[Tensor] = []
         u_mri, u_pet = torch.zeros_like(visits.mri[:, 0]), torch.zeros_like(visits.pet[:, 0])
@@ -68,7 +73,10 @@ class Discriminator(nn.Module):
         self.layers = nn.Sequential(nn.Linear(regions, 32), nn.LeakyReLU(0.2), nn.Linear(32, 1))
 
     def forward(self, values: Tensor, estimate: Tensor) -> tuple[Tensor, Tensor]:
-        """Its own loss (Eq. 10) and the imputer's (Eq. 11). Neither reaches the other's weights."""
+        """Give its own loss (Eq. 10) and the imputer's (Eq. 11).
+
+        Neither reaches the other's weights.
+        """
         real = (~values.isnan()).any(-1)
         filled = observed_or(values, estimate)
         logit = self.layers(filled.detach())[..., 0]

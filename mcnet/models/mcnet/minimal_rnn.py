@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 
 class MinimalCell(nn.Module):
+    """One MinimalRNN cell (Eqs. 1 to 3)."""
+
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
         self.embed = nn.Linear(inputs, hidden)
@@ -12,7 +14,10 @@ class MinimalCell(nn.Module):
         self.gate_state = nn.Linear(hidden, hidden, bias=False)
 
     def forward(self, x: Tensor, h: Tensor | None) -> Tensor:
-        """`h` is None at the first visit, where it stands for zeros."""
+        """Advance the state `h` (people, hidden) by the input `x`.
+
+        `h` is None at the first visit, where it stands for zeros.
+        """
         z = torch.tanh(self.embed(x))  # Eq. 1
         if h is None:
             return torch.sigmoid(-self.gate_input(z)) * z
@@ -29,7 +34,7 @@ class MinimalRnn(nn.Module):
         self.cells = nn.ModuleList(MinimalCell(size, hidden) for size in sizes)
 
     def forward(self, x: Tensor, states: list[Tensor]) -> list[Tensor]:
-        """Every layer's new state. `states` is empty at the first visit."""
+        """Give every layer's new state. `states` is empty at the first visit."""
         updated = []
         for layer, cell in enumerate(self.cells):
             x = cell(x, states[layer] if states else None)

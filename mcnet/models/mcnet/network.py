@@ -15,13 +15,18 @@ from mcnet.settings import McnetSettings
 
 
 class Output(NamedTuple):
+    """All that MCNet gives for a batch of people."""
+
     imputed: Imputed
     changed: Tensor  # (people, visits): log-odds that the diagnosis has changed since baseline
     conversion: Tensor  # (people,): log-odds of pMCI
 
 
 class Predictor(nn.Module):
-    """A softmax over two classes is a sigmoid of one number, so each head has one output."""
+    """The conversion prediction module: two attention blocks, and two heads (§4.3).
+
+    A softmax over two classes is a sigmoid of one number, so each head has one output.
+    """
 
     def __init__(self, visits: int, settings: McnetSettings) -> None:
         super().__init__()
@@ -34,12 +39,15 @@ class Predictor(nn.Module):
         self.conversion = nn.Linear(visits * 2 * hidden, 1)
 
     def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Turn states (people, visits, 2, hidden) into log-odds of change and of conversion."""
         fused = self.dropout(self.across_modalities(hidden).flatten(2))
         changed = self.changed(fused)[..., 0]  # Eq. 14
         return changed, self.conversion(self.across_visits(fused).flatten(1))[:, 0]  # Eq. 16
 
 
 class Mcnet(nn.Module):
+    """The whole network. `example` gives the numbers of regions, visits and covariates."""
+
     def __init__(self, example: Visits, settings: McnetSettings) -> None:
         super().__init__()
         self.settings = settings
@@ -51,23 +59,27 @@ class Mcnet(nn.Module):
         self.conversion_loss = ConversionLoss(settings)
 
     def impute(self, visits: Visits) -> Imputed:
+        """Fill the missing visits as the setting `imputation` says, and run the RNNs."""
         if (how := self.settings.imputation) == "multi-view":
             return self.imputer(visits)
         mri, pet = (fill(values, visits.years, how) for values in (visits.mri, visits.pet))
         return Imputed(self.imputer(visits._replace(mri=mri, pet=pet)).hidden, mri, pet)
 
     def estimates(self, visits: Visits) -> tuple[Tensor, Tensor]:
+        """Give the estimates of MRI and of PET, each (people, visits, regions)."""
         return self.impute(visits)[1:]
 
     def forward(self, visits: Visits) -> Output:
+        """Impute, then predict."""
         imputed = self.impute(visits)
         return Output(imputed, *self.predictor(imputed.hidden))
 
     def logit(self, visits: Visits) -> Tensor:
+        """Give each person's log-odds of conversion."""
         return self(visits).conversion
 
     def stages(self) -> list[Stage[Visits]]:
-        """Section 5.2."""
+        """List the training stages: imputation, prediction, end to end (Wang et al., §5.2)."""
         first, second, third = self.settings.epochs
         if self.settings.imputation != "multi-view":  # nothing else would train the RNNs
             return [
@@ -81,26 +93,32 @@ class Mcnet(nn.Module):
         ]
 
     def imputation_stage(self, visits: Visits) -> Tensor:
+        """Give the first stage's loss, which trains the imputer alone."""
         return self.imputation_loss(self.impute(visits), visits)
 
     def prediction_stage(self, visits: Visits) -> Tensor:
+        """Give the second stage's loss, which trains the predictor alone."""
         with torch.no_grad():
             hidden = self.impute(visits).hidden
         changed, conversion = self.predictor(hidden)
         return self.prediction_loss(changed, conversion, visits)
 
     def end_to_end_stage(self, visits: Visits) -> Tensor:
-        """The network sees the baseline alone; follow-ups are only its targets."""
+        """Give the last stage's loss.
+
+        The network sees the baseline alone; follow-ups are only its targets.
+        """
         return self.loss(visits.at_baseline(), visits)
 
     def loss(self, shown: Visits, visits: Visits) -> Tensor:
-        """Eq. 18."""
+        """Give the whole loss (Eq. 18) for the input `shown`, against the targets in `visits`."""
         imputed, changed, conversion = self(shown)
         loss = self.prediction_loss(changed, conversion, visits)
         learnt = self.settings.imputation == "multi-view"
         return loss + self.imputation_loss(imputed, visits) if learnt else loss
 
     def imputation_loss(self, imputed: Imputed, visits: Visits) -> Tensor:
+        """Add the estimation loss (Eq. 9) and the adversarial ones (Eqs. 10 and 11)."""
         pairs = ((visits.mri[:, 1:], imputed.mri[:, 1:]), (visits.pet, imputed.pet))
         values, estimates = (
             torch.cat([x.flatten(1) for x in xs], 1) for xs in zip(*pairs, strict=True)
@@ -113,6 +131,7 @@ class Mcnet(nn.Module):
         return loss
 
     def prediction_loss(self, changed: Tensor, conversion: Tensor, visits: Visits) -> Tensor:
+        """Add the loss of each visit's change (Eq. 15) and that of conversion (Eq. 17)."""
         scanned = (~visits.mri.isnan()).any(-1)
         per_visit = cross_entropy(changed, visits.changed.masked_fill(~scanned, torch.nan))
         loss = self.settings.visit_task_weight * per_visit + self.conversion_loss(

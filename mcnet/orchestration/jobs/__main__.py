@@ -23,7 +23,10 @@ THREAD_LIMITS = (
 
 
 def run(step: str, job: Job) -> None:
-    """A scan's own fault is recorded and passed on. Any other fault must fail the job."""
+    """Run the module `step` on `job`.
+
+    A scan's own fault is recorded and passed on. Any other fault must fail the job.
+    """
     if "status" in job.inputs:
         job.status = Status.load(job.inputs["status"])
     try:
@@ -42,6 +45,7 @@ def run(step: str, job: Job) -> None:
 
 
 def main(step: str, description: str, log_file: str) -> None:
+    """Run one job on one thread, with its output in `log_file`."""
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     given = json.loads(description)
     inputs, outputs = ({k: Path(v) for k, v in given[key].items()} for key in ("input", "output"))

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Job:
+    """One job's files by the rule's names for them, and what else the rule has declared."""
+
     inputs: dict[str, Path]
     outputs: dict[str, Path]
     params: dict[str, Any]  # a change to these reruns the job
@@ -36,6 +38,7 @@ class Job:
 
     @property
     def sidecar(self) -> dict[str, Any]:
+        """What is known of the scan beside its voxels, in BIDS's terms."""
         converted = (
             json.loads(self.inputs["sidecar"].read_text()) if "sidecar" in self.inputs else {}
         )

@@ -26,6 +26,7 @@ from mcnet.tables.own import read_own_table
 
 
 def run(job: Job) -> None:
+    """Write the report and the people's pages."""
     results, settings, compared = Results(Path()), job.settings, job.params["compared"]
     clinical, scans = read_own_table(Path(paths.CLINICAL), text=True), worst_first(results.scans)
     people, runs = (read_own_table(Path(paths.model(name)) / "people.tsv") for name in TITLES)

@@ -12,18 +12,21 @@ from mcnet.paths import write_whole
 
 
 def checksum(path: Path | str) -> str:
+    """Digest a file's content."""
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 class Checksums:
+    """A cache of checksums, kept in a file."""
+
     def __init__(self, cache: Path) -> None:
         self.cache, self.is_saved = cache, True
         # By path: a digest of sizes and times, and one of the content.
         self.known: dict[str, list[str]] = json.loads(cache.read_bytes()) if cache.exists() else {}
 
     def of(self, groups: Mapping[str, Sequence[str]]) -> dict[str, str]:
-        """For each path, a digest of its group of files. It is absent if one cannot be read."""
+        """Digest each path's group of files. A path is absent if one of them cannot be read."""
         stamps = {path: stamp for path, files in groups.items() if (stamp := _stamp(files))}
         new = [path for path, stamp in stamps.items() if self.known.get(path, [""])[0] != stamp]
         with ThreadPoolExecutor() as pool:
@@ -32,6 +35,7 @@ class Checksums:
         return {path: content for path in stamps if (content := self.known[path][1])}
 
     def save(self) -> None:
+        """Write the cache if it has changed, without the files that are gone."""
         if not self.is_saved:
             kept = {path: known for path, known in self.known.items() if os.path.lexists(path)}
             write_whole(self.cache, json.dumps(kept))

@@ -30,7 +30,10 @@ RESOURCES = {
 
 @cache
 def fingerprint(module: str) -> str:
-    """Follows imports inside the package. Comments, docstrings and layout do not count."""
+    """Digest the code, data and libraries that `module` depends on.
+
+    Follows imports inside the package. Comments, docstrings and layout do not count.
+    """
     parts: dict[str, str] = {}
     waiting = [module]
     while waiting:
@@ -46,10 +49,12 @@ def fingerprint(module: str) -> str:
 
 
 def digest(value: object) -> str:
+    """Digest a value by its `repr`."""
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def versions() -> dict[str, str]:
+    """List the versions of mcnet and of the libraries that can change a number."""
     return {name: _version(name) for name in ("mcnet", "snakemake", *sorted(LIBRARIES.values()))}
 
 
@@ -63,7 +68,7 @@ def _source(module: str) -> Path:
 
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
-    """A module's own digest, and every name that it imports."""
+    """Give a module's own digest, and every name that it imports."""
     tree, imported = ast.parse(_source(module).read_bytes()), []
     package = ".".join(_source(module).parent.relative_to(PACKAGE.parent).parts)
     for node in ast.walk(tree):

@@ -14,7 +14,7 @@ PREDICTION_PAGE = re.compile(rb"(?s)<title>Probability of.*For research only")
 
 
 def check_folders(source: Path, output: Path) -> None:
-    """The input is never written to, and another dataset is never overwritten."""
+    """Stop if the run would write into its input, or over another dataset."""
     if source != output / paths.DEMO_INPUT:
         check_input(source)
     if source == output or any(source.is_relative_to(output / own) for own in OWN_FOLDERS):
@@ -32,6 +32,7 @@ def check_folders(source: Path, output: Path) -> None:
 
 
 def is_work_folder(output: Path) -> bool:
+    """Tell whether `mcnet.predict` or `mcnet.measure` has measured scans in this folder."""
     return (output / paths.WORK_MARK).exists()
 
 
@@ -54,7 +55,7 @@ def claim_work_folder(work: Path) -> None:
 
 
 def check_prediction_file(out: Path, source: Path) -> None:
-    """The table and its page may replace an earlier prediction's, and nothing else."""
+    """Stop if `out` or its page would replace anything but an earlier prediction."""
     if out.is_dir() or out.suffix.lower() not in (".tsv", ".txt", ".csv"):
         raise InputError(f"--out is {out}. Give the name of a .tsv or .csv file.")
     if out.resolve().parent == source.resolve() and out.stem.lower() in INPUT_TABLES:

@@ -14,6 +14,8 @@ LITTER = (".snakemake_timestamp", ".DS_Store", "Thumbs.db", "._")  # nobody's wo
 
 
 class Entry(NamedTuple):
+    """The record of one output."""
+
     made_from: str  # a digest of the settings, code and inputs; empty if that is unknown
     # The output itself or, of a folder, its files: each with its checksum, or "" if that is
     # unknown. None while a job is writing, when all that is there is ours.
@@ -47,14 +49,15 @@ class Ledger:
         self.missing = written.keys() - found.keys()
 
     def made_from(self, params: object, inputs: Iterable[str]) -> str:
-        """A digest of all that a job's outputs depend on."""
+        """Digest all that a job's outputs depend on."""
         return digest([params, [(name, self.content(name)) for name in inputs]])
 
     def content(self, name: str) -> object:
-        """Of an output as it was written, though it may since have been deleted to save space."""
+        """Give an output's checksums as it was written, though it may since have been deleted."""
         return entry.files if (entry := self.entries.get(name)) else self._checksums([name])
 
     def why_outdated(self, outputs: Iterable[str], made_from: str) -> str:
+        """Say why these outputs must be made again, or "" if they need not."""
         for name in outputs:
             entry = self.entries.get(name, UNFINISHED)
             if entry.made_from != made_from:
@@ -65,25 +68,29 @@ class Ledger:
         return ""
 
     def foreign_files(self, name: str) -> list[str]:
-        """What lies at an output's path, but was not written by us."""
+        """List what lies at an output's path, but was not written by us."""
         entry = self.entries.get(name, Entry("", {}))
         return (
             [] if entry.files is None else [f for f in self.files_at(name) if f not in entry.files]
         )
 
     def files_at(self, name: str) -> list[str]:
+        """List the file at an output's path, or the files in its folder."""
         if not (path := self.output / name).is_dir():
             return [name] if path.exists() else []
         files = (file for file in sorted(path.rglob("*")) if not file.name.startswith(LITTER))
         return [str(file.relative_to(self.output)) for file in files if not file.is_dir()]
 
     def begin(self, outputs: Iterable[str]) -> None:
+        """Note that a job is about to write these outputs."""
         self.add(dict.fromkeys(outputs, UNFINISHED))
 
     def finish(self, outputs: Iterable[str], made_from: str) -> None:
+        """Note these outputs' content, and what they were made from."""
         self.add({name: Entry(made_from, self._checksums(self.files_at(name))) for name in outputs})
 
     def add(self, entries: dict[str, Entry]) -> None:
+        """Add entries, here and at the end of the file."""
         self.entries |= entries
         with self.file.open("a") as file:
             file.write("\n" + json.dumps(entries))

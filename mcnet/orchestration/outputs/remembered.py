@@ -13,11 +13,14 @@ from mcnet.settings import PATH_SETTINGS, Settings, load_settings, merged
 
 @dataclass(frozen=True)
 class Remembered:
+    """The settings that earlier runs into a folder were given."""
+
     overrides: dict[str, Any]  # all that differs from config.yaml
     pairs: dict[str, Any]  # the part that --config gave, which outlasts a --configfile
 
     @classmethod
     def load(cls, output: Path, given: Mapping[str, Any]) -> "Remembered":
+        """Read the folder's settings. A path that is not `given` anew follows a moved folder."""
         if (output / paths.REMEMBERED).exists():
             stored = json.loads((output / paths.REMEMBERED).read_bytes())
             then = Path(stored.pop("output"))
@@ -35,17 +38,20 @@ class Remembered:
     def updated(
         self, given: Mapping[str, Any], pairs: Mapping[str, Any], has_file: bool
     ) -> "Remembered":
-        """With this run's settings on top. A new --configfile takes the place of the last."""
+        """Lay this run's settings on top. A new --configfile takes the place of the last."""
         earlier = self.pairs if has_file else self.overrides
         return Remembered(_overlaid(earlier, given), _overlaid(self.pairs, pairs))
 
     def kept(self, given: Mapping[str, Any]) -> list[str]:
-        """The settings that this run did not give itself, as KEY=VALUE."""
+        """List the settings that this run did not give itself, as KEY=VALUE."""
         names = {name for name, _ in _flat(given)}
         return [f"{name}={value}" for name, value in _flat(self.overrides) if name not in names]
 
     def save(self, settings: Settings) -> None:
-        """Paths are stored whole, since the next run may start in another folder."""
+        """Write the settings into the output folder.
+
+        Paths are stored whole, since the next run may start in another folder.
+        """
         whole = {name: getattr(settings, name) for name in PATH_SETTINGS}
         stored: dict[str, Any] = {
             part: {name: whole.get(name, value) for name, value in own.items() if name != "output"}

@@ -57,6 +57,7 @@ def adopt_early_outputs(ledger: Ledger) -> None:
 
 
 def refuse_foreign_files(ledger: Ledger, outputs: Iterable[str]) -> None:
+    """Stop if one of the `outputs` would replace a file that we did not write."""
     visible = (name for name in outputs if not name.startswith(".mcnet/"))
     for file in (file for name in visible for file in ledger.foreign_files(name)):
         raise InputError(
@@ -66,6 +67,7 @@ def refuse_foreign_files(ledger: Ledger, outputs: Iterable[str]) -> None:
 
 
 def refuse_own_outputs_as_input(ledger: Ledger, files: Iterable[str]) -> None:
+    """Stop if one of the input `files` is also an output."""
     inside, written = f"{ledger.output}/", {paths.CLINICAL, *ledger.entries}
     for file in (file for file in files if file.startswith(inside)):
         if file.removeprefix(inside) in written:
@@ -108,7 +110,7 @@ def set_edits_aside(ledger: Ledger, outputs: Iterable[str]) -> None:
 
 
 def outputs_of_lost_scans(ledger: Ledger, study: Study) -> list[str]:
-    """The outputs of scans that have left the study, or have been excluded from it.
+    """List the outputs of scans that have left the study, or have been excluded from it.
 
     Those that `study.modalities` or `study.baseline_only` only leave out for now are kept.
     """
@@ -129,7 +131,7 @@ def outputs_of_lost_scans(ledger: Ledger, study: Study) -> list[str]:
 
 
 def refuse_another_study(ledger: Ledger, study: Study) -> None:
-    """A slip of the hand must not delete weeks of imaging."""
+    """Stop if most people's images would be deleted, as after a slip of the hand."""
     imaged = {name.split("/")[0] for name in ledger.entries if name.startswith("sub-")}
     imaged = {person for person in imaged if any((ledger.output / person).glob("*/*/*"))}
     meant = ("", EXCLUDED, OTHER_MODALITY, NOT_BASELINE)
@@ -143,6 +145,7 @@ def refuse_another_study(ledger: Ledger, study: Study) -> None:
 
 
 def delete_outputs(ledger: Ledger, names: list[str], study: Study) -> None:
+    """Delete these outputs, their sidecars, and the pages of people who are left without any."""
     set_edits_aside(ledger, names)
     for name in names:
         file = ledger.output / name

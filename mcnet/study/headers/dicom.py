@@ -20,7 +20,7 @@ NO_IMAGES = (".json", ".xml", ".txt", ".nii", ".gz")
 
 
 def list_files(folder: Path) -> list[Path]:
-    """Those in the folder itself; if it has none that could be images, those in its subfolders."""
+    """List a folder's files or, if none could be images, those of its subfolders."""
     for pattern in ("[!.]*", "**/[!.]*"):
         found = [path for path in sorted(folder.glob(pattern)) if path.is_file()]
         found = [p for p in found if p.suffix.lower() not in NO_IMAGES and p.name != "DICOMDIR"]
@@ -30,7 +30,7 @@ def list_files(folder: Path) -> list[Path]:
 
 
 def read_header(path: Path, tags: list[str] | None = None) -> Dataset:
-    """Empty if the file is no DICOM image."""
+    """Read a file's header, which is empty if it is no DICOM image."""
     # A damaged file can raise nearly anything. What it leaves missing is reported instead.
     with path.open("rb") as file, contextlib.suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -42,7 +42,7 @@ def read_header(path: Path, tags: list[str] | None = None) -> Dataset:
 
 @lru_cache(64)
 def sample_header(folder: Path) -> Dataset:
-    """Of a file from the middle; among a PET's reconstructions and its CT, of a corrected one."""
+    """Read a header from mid-series; among a PET's reconstructions and CT, a corrected one's."""
     files = list_files(folder)
     header = read_header(files[len(files) // 2]) if files else Dataset()
     if header.get("Modality") == "MR" or is_corrected(header):
@@ -54,26 +54,26 @@ def sample_header(folder: Path) -> Dataset:
 
 
 def is_corrected(header: Dataset) -> bool:
-    """Whether it says that it is a PET corrected for attenuation."""
+    """Tell whether a header is that of a PET corrected for attenuation."""
     return "ATTN" in str(header.get("CorrectedImage"))
 
 
 def voxel_bytes(path: Path) -> bytes:
-    """As stored; none if the file is no DICOM image."""
+    """Read a file's voxels as stored; none if it is no DICOM image."""
     with path.open("rb") as file, contextlib.suppress(Exception):
         return pydicom.dcmread(file, force=True).PixelData
     return b""
 
 
 def field_strength(header: Dataset) -> float | None:
-    """In tesla, to the nearest half."""
+    """Give the field strength in tesla, to the nearest half."""
     if tesla := header.get("MagneticFieldStrength"):
         return round(2 * (tesla / 1e4 if tesla > 100 else tesla)) / 2  # older GE gives gauss
     return None
 
 
 def pet_facts(header: Dataset) -> dict[str, str]:
-    """The tracer and the corrections, as a sidecar would give them."""
+    """Give the tracer and the corrections, as a sidecar would give them."""
     description = str(header.get("SeriesDescription") or "")
     said, other_codes = [tracer_in(description)], []
     for dose in header.get("RadiopharmaceuticalInformationSequence") or []:
@@ -92,7 +92,7 @@ def pet_facts(header: Dataset) -> dict[str, str]:
 
 
 def rough_grid(folder: Path) -> tuple[np.ndarray, np.ndarray] | None:
-    """Voxel size and field of view in mm, if each file is a slice that states them."""
+    """Give the voxel size and field of view in mm, if each file is a slice that states them."""
     header = sample_header(folder)
     thickness = header.get("SpacingBetweenSlices") or header.get("SliceThickness")
     if not (thickness and header.get("PixelSpacing")) or (header.get("NumberOfFrames") or 1) > 1:

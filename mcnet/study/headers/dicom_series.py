@@ -28,6 +28,8 @@ INJECTION_TO_SCAN_S = (-600, 4 * HOUR_S)  # beyond these, the time of injection 
 
 @dataclass(frozen=True)
 class Series:
+    """The files of a DICOM series that count, and what their headers say."""
+
     slices: list[list[Dataset]]  # by position, then time; a mosaic or multi-frame file is one
     warnings: list[str]
 
@@ -57,6 +59,7 @@ class Series:
 
 
 def read_series(folder: Path) -> Series:
+    """Read every header in a folder and pick its one series, or raise `ScanError`."""
     headers = (read_header(path, TAGS) for path in list_files(folder))
     unique = {
         (each.get("SOPInstanceUID") or each.filename, _number(each)): each
@@ -132,7 +135,7 @@ def _stopped_early(slices: list[list[Dataset]], whole: int) -> bool:
 
 
 def _repetition_time(volumes: list[Dataset]) -> dict[str, Any]:
-    """The header's, unless most volumes are further apart, as in a 3D or a sparse sequence."""
+    """Take the header's, unless most volumes are further apart, as in a 3D or a sparse sequence."""
     if len(volumes) < 2 or not (stated := float(volumes[0].get("RepetitionTime") or 0) / 1000):
         return {}
     step = np.median(np.diff([_seconds(each.get("AcquisitionTime")) for each in volumes]) % DAY_S)
@@ -142,7 +145,7 @@ def _repetition_time(volumes: list[Dataset]) -> dict[str, Any]:
 
 
 def _pet_timing(frames: list[Dataset]) -> dict[str, Any]:
-    """Times count from the first frame. Dates are not used: anonymisers shift only some."""
+    """Count times from the first frame. Dates are not used: anonymisers shift only some."""
     durations = np.array([float(each.get("ActualFrameDuration") or 0) / 1000 for each in frames])
     if not durations.all():
         return {}

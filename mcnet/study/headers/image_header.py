@@ -32,7 +32,10 @@ UNORIENTED = "so left and right are unknown; convert it from DICOM again"
 
 
 class Header:
-    """Of a NIfTI or FreeSurfer image. `shape` and `affine` have their axes nearest to RAS."""
+    """The checked header of a NIfTI or MGH image.
+
+    `shape` and `affine` have their axes nearest to RAS.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -54,18 +57,19 @@ class Header:
 
 
 def header_file(path: Path) -> Path:
-    """The .hdr of an .img; any other image holds its own header."""
+    """Name the .hdr of an .img; any other image holds its own header."""
     return path.with_suffix({".img": ".hdr", ".IMG": ".HDR"}.get(path.suffix, path.suffix))
 
 
 def voxel_file(path: Path) -> Path:
-    """The .img of a .hdr; any other path as it is."""
+    """Name the .img of a .hdr; any other path stays as it is."""
     suffix = {".hdr": ".img", ".HDR": ".IMG"}.get(path.suffix)
     return path.with_suffix(suffix) if suffix else path
 
 
 @contextmanager
 def as_scan_error(path: Path) -> Iterator[None]:
+    """Turn the errors of reading a damaged image into a `ScanError`."""
     try:
         yield
     except DAMAGE as error:
@@ -97,7 +101,7 @@ def _count_frames(image: Any, path: Path) -> int:
 
 
 def _position(image: Any, path: Path) -> tuple[np.ndarray, list[str]]:
-    """The affine in millimetres, and any warning about it."""
+    """Give the affine in millimetres, and any warning about it."""
     if isinstance(image, nib.Nifti1Pair):
         affine, warnings = _nifti_position(image, path)
     elif isinstance(image, nib.MGHImage):

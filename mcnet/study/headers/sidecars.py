@@ -71,11 +71,12 @@ def _fault_of_correction(stated: dict[str, Any], name: str) -> str:
 
 
 def sidecar_beside(path: Path) -> Path:
-    """Of an image, or of a folder of DICOM."""
+    """Name the JSON sidecar of an image, or of a folder of DICOM."""
     return path.parent / (IMAGE_SUFFIX.sub("", path.name) + ".json")
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Read a JSON object, or raise `InputError`."""
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:
@@ -86,7 +87,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _older_frame_times(stated: dict[str, Any]) -> dict[str, Any]:
-    """The table `FrameTimes` of PET-BIDS's drafts, as in OASIS-3, in today's fields."""
+    """Turn the table `FrameTimes` of PET-BIDS's drafts, as in OASIS-3, into today's fields."""
     try:
         table = stated.get("Time", stated)["FrameTimes"]
         labels = [label.casefold() for label in table.get("Labels", ["start", "end"])]

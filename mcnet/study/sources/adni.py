@@ -33,13 +33,17 @@ CORRECTIONS = ("gradwarp", "b1_corr", "n3", "scaled")
 
 
 def person_folders(root: Path) -> list[Path]:
-    """They may lie in `ADNI`, or in several unpacked archives."""
+    """List the people's folders of an ADNI download.
+
+    They may lie in `ADNI`, or in several unpacked archives.
+    """
     patterns = (f"{above}[0-9][0-9][0-9]_S_*" for above in ("", "ADNI*/", "*/ADNI/"))
     found = {path for pattern in patterns for path in root.glob(pattern)}
     return sorted(path for path in found if PERSON.fullmatch(path.name) and path.is_dir())
 
 
 def find_study(root: Path) -> Found:
+    """Find the scans of an ADNI download, and put them into sessions by their dates."""
     dated: list[DatedScan] = []
     ignored: dict[str, str] = {}
     for person in person_folders(root):

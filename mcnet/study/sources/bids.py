@@ -23,11 +23,12 @@ SCAN_NAME = re.compile(rf"[^.].*_(t1w|pet|bold){IMAGE_SUFFIX.pattern}", re.IGNOR
 
 
 def entities(path: Path | str) -> dict[str, str]:
-    """The key-value pairs of a BIDS file name."""
+    """Read the key-value pairs of a BIDS file name."""
     return dict(re.findall(r"([a-z]+)-([a-zA-Z0-9]+)", Path(path).name))
 
 
 def find_study(root: Path, settings: Settings) -> Found:
+    """Find the scans and visits of a BIDS dataset."""
     _refuse_fmriprep(root)
     found, sidecars = Found(), Sidecars(root)
     for person in sorted(folder for folder in root.glob("sub-*") if folder.is_dir()):
@@ -94,7 +95,7 @@ def name_runs(scans: list[Scan], task: str) -> None:
 
 
 def find_visits(root: Path, scans: list[Scan], settings: Settings) -> list[Visit]:
-    """Dates from scans and sessions files; their diagnoses too, unless `clinical` is set."""
+    """Read dates from scans and sessions files; their diagnoses too, unless `clinical` is set."""
     visits = []
     for name in dict.fromkeys(scan.participant for scan in scans):
         if (path := root / name / f"{name}_sessions.tsv").exists():
@@ -125,14 +126,17 @@ def _refuse_fmriprep(root: Path) -> None:
 
 
 class Sidecars:
-    """BIDS's inheritance principle. Each folder is listed once."""
+    """The JSON sidecars of a dataset.
+
+    BIDS's inheritance principle. Each folder is listed once.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.listings: dict[tuple[Path, str], list[Path]] = {}
 
     def of(self, scan: Path, suffix: str) -> list[Path]:
-        """The JSON files that apply to `scan`, from the most general."""
+        """List the JSON files that apply to `scan`, from the most general."""
         files = []
         for level in reversed(scan.relative_to(self.root).parents):
             if (key := (self.root / level, suffix)) not in self.listings:

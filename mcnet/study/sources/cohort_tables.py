@@ -31,16 +31,21 @@ ADNI_MISSING = ("-1", "-4", "-1.0", "-4.0")
 
 
 def is_adni(table: Table) -> bool:
+    """Tell whether a table is ADNI's DXSUM or ADNIMERGE."""
     needs = (["PTID", "RID"], ["VISCODE", "VISCODE2", "EXAMDATE"], ADNI_COLUMNS)
     return all(map(table.find, needs)) and not table.find(["session_id"])
 
 
 def is_oasis(table: Table) -> bool:
+    """Tell whether a table is OASIS-3's table of Clinical Dementia Ratings."""
     return all(table.find([name]) for name in ("OASISID", "days_to_visit", "CDRTOT"))
 
 
 def from_adni(table: Table, people: Names) -> Table:
-    """Visit codes differ by phase, so rows are placed by date; codes only stand in for it."""
+    """Turn one of ADNI's tables into a plain diagnosis table.
+
+    Visit codes differ by phase, so rows are placed by date; codes only stand in for it.
+    """
     cells = table.cells.mask(table.cells.isin(ADNI_MISSING), "")
 
     def first_of(*names: str) -> pd.Series:
@@ -71,7 +76,10 @@ def from_adni(table: Table, people: Names) -> Table:
 
 
 def from_oasis(table: Table) -> Table:
-    """The Clinical Dementia Rating stands in for a diagnosis: 0 is CN, 0.5 MCI, more AD."""
+    """Turn OASIS-3's table into a plain diagnosis table.
+
+    The Clinical Dementia Rating stands in for a diagnosis: 0 is CN, 0.5 MCI, more AD.
+    """
     rating, days = (table.numbers(table.need([name])) for name in ("CDRTOT", "days_to_visit"))
     for line in rating.index[rating.notna() & ~rating.isin([0, 0.5, 1, 2, 3])][:1]:
         raise table.fault(line, f"CDRTOT is {rating[line]:g}. Write 0, 0.5, 1, 2 or 3.")
@@ -88,7 +96,7 @@ def from_oasis(table: Table) -> Table:
 
 
 def _rebuilt(table: Table, cells: pd.DataFrame, columns: dict[str, pd.Series]) -> Table:
-    """The other columns stay, since they may be wanted as covariates."""
+    """Put `columns` in front. The others stay, since they may be wanted as covariates."""
     replaced = {*map(plain, columns), "viscode", "viscode2", "visit", "session"}
     others = cells[[name for name in cells if plain(name) not in replaced]]
     return replace(table, cells=pd.DataFrame(columns).join(others))

@@ -20,17 +20,18 @@ TRAITS = re.compile(
 
 
 def wanted_covariates(settings: Settings) -> list[str]:
-    """Only these columns are copied to the outputs: the others may identify people."""
+    """List the columns that are copied to the outputs. The others may identify people."""
     usual = ("age", "sex", "MMSE", "APOE4", settings.mcnet.site_column)
     return list({plain(name): name for name in (*usual, *settings.mcnet.covariates)}.values())
 
 
 def is_trait(name: str, settings: Settings) -> bool:
+    """Tell whether a covariate stays the same from visit to visit."""
     return name == settings.mcnet.site_column or bool(TRAITS.fullmatch(plain(name)))
 
 
 def read_covariate(table: Table, name: str, settings: Settings, is_own: bool) -> Mapping[int, str]:
-    """Its text on each line, with decimal points, and with APOE as the number of ε4 alleles.
+    """Read a covariate's text by line, with decimal points, and APOE as the count of ε4.
 
     A table that `is_own` was written by an earlier run, and is judged only where a model reads it.
     """

@@ -28,12 +28,12 @@ MAX_USUAL_GAP_MONTHS = 85  # over seven years between visits: a quarterly visit,
 
 
 def group_name(word: str) -> str:
-    """What stands in clinical.tsv for one of `bilstm.groups`."""
+    """Tell what stands in clinical.tsv for one of `bilstm.groups`."""
     return word if plain(word) in SUBGROUPS else STAGES.get(plain(word), word)
 
 
 def vocabulary(settings: Settings) -> dict[str, str | None]:
-    """The diagnosis that each word stands for; None for those that the user has us ignore."""
+    """Map each word to its diagnosis; to None for those that the user has us ignore."""
     words: dict[str, str | None] = dict(STAGES)
     words |= {plain(group): group_name(group) for group in settings.bilstm.groups}
     for word, meaning in settings.study.diagnosis_names.items():
@@ -42,7 +42,10 @@ def vocabulary(settings: Settings) -> dict[str, str | None]:
 
 
 def session_column(table: Table) -> str | None:
-    """`SES` is more often socioeconomic status, so it counts only if it holds sessions' labels."""
+    """Find the column that names the session.
+
+    `SES` is more often socioeconomic status, so it counts only if it holds sessions' labels.
+    """
     if (column := table.find(SESSION)) or not (column := table.find(["ses"])):
         return column
     labels = set(table.cells[column]) - {""}
@@ -51,7 +54,7 @@ def session_column(table: Table) -> str | None:
 
 
 def read_visits(table: Table, settings: Settings, participant: str | None = None) -> list[Visit]:
-    """A visit for each row. `participant` is for a table that is about one person."""
+    """Read a visit for each row. `participant` is for a table that is about one person."""
     cells, words = table.cells, vocabulary(settings)
     person = None if participant else table.need(PARTICIPANT)
     session, diagnosis, when = session_column(table), table.find(DIAGNOSIS), table.find(DATE)
@@ -97,7 +100,10 @@ def read_visits(table: Table, settings: Settings, participant: str | None = None
 def read_own_visits(
     table: Table, settings: Settings, participant: str | None = None
 ) -> list[Visit]:
-    """From a table within the input. Its diagnoses give way to those that `clinical` names."""
+    """Read the visits of a table within the input.
+
+    Its diagnoses give way to those that `clinical` names.
+    """
     if settings.clinical and (column := table.find(DIAGNOSIS)):
         table = replace(table, cells=table.cells.drop(columns=column))
     return read_visits(table, settings, participant)

@@ -36,6 +36,7 @@ REMEDY = "; if it is a region, name it in study.extra_regions"
 
 
 def find_table(root: Path, name: str) -> Path | None:
+    """Find the folder's table `name`, as TSV, CSV or xlsx."""
     found = [p for p in root.iterdir() if re.fullmatch(rf"(?i){name}\.(tsv|csv|xlsx)", p.name)]
     if len(found) > 1:
         raise InputError(f"{root} holds both {found[0].name} and {found[1].name}. Keep one.")
@@ -43,11 +44,12 @@ def find_table(root: Path, name: str) -> Path | None:
 
 
 def is_feature_folder(root: Path) -> bool:
+    """Tell whether a folder holds regional tables or time series rather than scans."""
     return bool(find_table(root, "mri")) or (root / "timeseries").is_dir()
 
 
 def find_study(root: Path, settings: Settings) -> Found:
-    """A scan for each row of the tables and each file of time series."""
+    """Make a scan for each row of the tables and each file of time series."""
     scans: list[Scan] = []
     visits, unused, regions = [], [], {}
     for modality, name in TABLES.items():
@@ -79,7 +81,7 @@ def find_study(root: Path, settings: Settings) -> Found:
 
 
 def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.DataFrame:
-    """The rows that are used, as numbers, under our names for people, sessions and regions.
+    """Read the used rows as numbers, under our names for people, sessions and regions.
 
     If `judged`, an impossible value or a copied row stops the run.
     """
@@ -107,7 +109,7 @@ def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.D
 
 
 def read_volumes(study: Study) -> pd.DataFrame:
-    """The folder's standard volumes, if it has any, for the T1s that are used."""
+    """Read the folder's standard volumes, if it has any, for the T1s that are used."""
     key, path = ["participant_id", "session_id"], find_table(Path(study.root), "volumes")
     table = read_table(path) if path else None
     if table is None or not table.find(STANDARD_VOLUMES):
@@ -124,7 +126,7 @@ def read_volumes(study: Study) -> pd.DataFrame:
 
 
 def read_series(study: Study, judged: bool = True) -> Iterator[tuple[Scan, pd.DataFrame]]:
-    """Each run's time series, with the columns in one order for all."""
+    """Yield each run's time series, with the columns in one order for all."""
     order: list[str] = []
     first_copies: dict[int, Scan] = {}
     for scan in study.used("bold"):
@@ -148,7 +150,7 @@ def read_series(study: Study, judged: bool = True) -> Iterator[tuple[Scan, pd.Da
 
 
 def read_motion(root: Path) -> dict[str, float]:
-    """Each run's mean framewise displacement, where the folder lists it."""
+    """Read each run's mean framewise displacement, where the folder lists it."""
     if not (path := find_table(root, "runs")):
         return {}
     table = read_table(path)
@@ -172,7 +174,10 @@ def _remembered(path: Path, stamp: tuple[int, int]) -> Table:
 
 
 def _regions(table: Table, columns: list[str]) -> pd.DataFrame:
-    """The `columns` as numbers. AAL's regions come first, in the atlas's order and spelling."""
+    """Read the `columns` as numbers.
+
+    AAL's regions come first, in the atlas's order and spelling.
+    """
     if not columns:
         raise InputError(
             f"{table.path} has no column of numbers for any region. Add one for each or, if they "
@@ -223,9 +228,9 @@ def _same_names(scans: list[Scan], earlier: list[Scan]) -> list[Scan]:
 
 def _timing(path: Path) -> dict[str, float]:
     sidecar = read_json(path) if path.exists() else {}
-    seconds = sidecar.get("RepetitionTime")
+    repetition_time_s = sidecar.get("RepetitionTime")
     low, high = REPETITION_TIME_LIMITS
-    if not isinstance(seconds, int | float) or not low <= seconds <= high:
+    if not isinstance(repetition_time_s, int | float) or not low <= repetition_time_s <= high:
         raise InputError(
             f'{path} must give the repetition time in seconds: {{"RepetitionTime": 3}}.'
         )

@@ -22,7 +22,7 @@ NEAR_SPREADS, NEAR_COLUMNS = 0.01, 18
 
 
 def missing_codes(values: pd.Series) -> pd.Series:
-    """Which values stand for 'missing', as -4 or 999 do among values that are nothing like them."""
+    """Tell which values stand for 'missing', as -4 or 999 do among values nothing like them."""
     negative, positive = values.isin(NEGATIVE_CODES), values.isin(POSITIVE_CODES)
     others = values[~negative & ~positive].dropna()
     negative &= not (others < 0).any()
@@ -33,7 +33,9 @@ def missing_codes(values: pd.Series) -> pd.Series:
 
 
 def refuse_impossible_measures(table: Table, measures: pd.DataFrame, is_own: bool) -> None:
-    """`measures` has a column for each region, and lines for an index.
+    """Stop at the first value that cannot be a measure.
+
+    `measures` has a column for each region, and lines for an index.
 
     In a table that `is_own` from an earlier run, a tiny value is what was measured.
     """
@@ -49,7 +51,10 @@ def refuse_impossible_measures(table: Table, measures: pd.DataFrame, is_own: boo
 
 
 def refuse_impossible_icv(table: Table, icv: pd.Series) -> None:
-    """Any unit will do, if it is the same throughout."""
+    """Stop at an intracranial volume that no head has.
+
+    Any unit will do, if it is the same throughout.
+    """
     fits = {unit: (icv / size).between(*ICV_LITRES) for unit, size in ICV_UNITS.items()}
     unit = max(fits, key=lambda unit: fits[unit].sum())
     for line in icv.index[icv.notna() & ~fits[unit]][:1]:
@@ -58,7 +63,10 @@ def refuse_impossible_icv(table: Table, icv: pd.Series) -> None:
 
 
 def refuse_copied_rows(table: Table, measures: pd.DataFrame, people: pd.Series) -> None:
-    """One person under two names would be tested on after being trained on."""
+    """Stop at two people with the very same measures.
+
+    One person under two names would be tested on after being trained on.
+    """
     copies = measures[measures.duplicated(keep=False)]
     first_lines: dict[bytes, int] = {}
     for line, values in zip(copies.index, copies.to_numpy(), strict=True):
@@ -69,7 +77,7 @@ def refuse_copied_rows(table: Table, measures: pd.DataFrame, people: pd.Series) 
 
 
 def refuse_near_copies(table: Table, measures: pd.DataFrame, people: pd.Series) -> None:
-    """The same for a copy that was rounded, or has lost a few values."""
+    """Stop at a copied row that was rounded, or has lost a few values."""
     from scipy.spatial import KDTree  # slow to import
 
     varied = measures[measures.nunique().nlargest(NEAR_COLUMNS).index]

@@ -11,11 +11,13 @@ SESSION = re.compile(r"(OAS3\d{4})_([A-Za-z0-9]+)_(d\d+)")
 
 
 def session_folders(root: Path) -> list[Path]:
+    """List the session folders of an OASIS-3 download."""
     found = [*root.glob("OAS3*_d*"), *root.glob("*/OAS3*_d*")]
     return sorted(path for path in found if SESSION.fullmatch(path.name) and path.is_dir())
 
 
 def find_study(root: Path) -> Found:
+    """Find the scans of an OASIS-3 download."""
     found = Found()
     for folder in session_folders(root):
         person, kind, days = folder.name.split("_")

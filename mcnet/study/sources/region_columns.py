@@ -36,7 +36,7 @@ FEW_VALUES, MANY_ROWS = 12, 50
 
 
 def sort_columns(table: Table, extra_regions: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The columns of regions, and the other columns of numbers with why each is none."""
+    """List the columns of regions, and the other columns of numbers with why each is none."""
     named = [name for name in table.cells if plain(name) not in KNOWN]
     numeric = [name for name in named if not _holds_remarks(table.cells[name])]
     certain = {*AAL_SPELLINGS, *map(plain, extra_regions)}
@@ -56,7 +56,7 @@ def sort_columns(table: Table, extra_regions: list[str]) -> tuple[list[str], dic
 
 
 def volume_columns(measures: pd.DataFrame) -> list[str]:
-    """The regions that grow with the head: by their names or, failing that, by their sizes."""
+    """List the regions that grow with the head: by their names or, failing that, by their sizes."""
     sizes = measures[[name for name in measures if not _has_word(name, NOT_VOLUME)]].median()
     named = [name for name in sizes.index if _has_word(name, VOLUME)]
     if len(named) < len(sizes):  # AAL's hippocampus is then what its other regions are

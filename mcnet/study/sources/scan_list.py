@@ -24,6 +24,7 @@ MODALITIES = {word: modality for modality, words in WORDS.items() for word in wo
 
 
 def find_study(path: Path, settings: Settings) -> Found:
+    """Read the scans, and any diagnoses, of a scan list."""
     table = read_table(path, holding=PATH)
     person, kind, place = (
         table.need(PARTICIPANT),

@@ -8,7 +8,10 @@ UNORDERED = "its place among the visits is unknown; give the session a date or m
 
 
 def anchor_scans(scans: list[Scan], visits: list[Visit], settings: Settings) -> None:
-    """`scans` are one person's used scans, and `visits` their timeline."""
+    """Set the T1 that each scan is aligned to, or leave the scan out.
+
+    `scans` are one person's used scans, and `visits` their timeline.
+    """
     months = {visit.session: visit.months for visit in visits}
     t1_sessions = {scan.session for scan in scans if scan.modality == "T1w"}
     placed = {name: time for name in sorted(t1_sessions) if (time := months[name]) is not None}
@@ -46,9 +49,11 @@ def anchor_scans(scans: list[Scan], visits: list[Visit], settings: Settings) -> 
 
 
 def baseline_visit(visits: list[Visit]) -> Visit | None:
+    """Find the visit with the T1 of month 0, if there is one."""
     at_zero = [visit for visit in visits if visit.months == 0 and visit.has_t1w]
     return min(at_zero, key=lambda visit: visit.diagnosis is None, default=None)
 
 
 def no_t1(days: float) -> str:
+    """Word the reason for a scan that has no T1 near it."""
     return f"the person has no T1 within {days:g} days; add one, or raise study.t1_tolerance_days"

@@ -41,6 +41,7 @@ def screen_scans(scans: list[Scan], settings: Settings) -> None:
 
 
 def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -> None:
+    """Leave out every scan of a person's later visits."""
     months = {visit.session: visit.months for visit in visits}
     for scan in scans:
         if not _at_baseline(months[scan.session], scan, settings):
@@ -48,14 +49,14 @@ def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -
 
 
 def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) -> None:
-    """Of a person's scans, in order of time, keep a T1 and a PET a session, and all fMRI."""
+    """Keep a T1 and a PET a session, and all fMRI, of a person's scans in order of time."""
     months = {visit.session: visit.months for visit in visits}
-    rivals = defaultdict(list)
+    candidates = defaultdict(list)
     for scan in (scan for scan in scans if not scan.left_out):
-        rivals[scan.session, scan.modality].append(scan)
+        candidates[scan.session, scan.modality].append(scan)
 
     baseline: dict[str, Scan] = {}
-    for (session, modality), group in rivals.items():
+    for (session, modality), group in candidates.items():
         if modality == "bold":
             group[0].run = group[0].run if len(group) > 1 else ""
             continue
@@ -69,6 +70,7 @@ def choose_scans(scans: list[Scan], visits: list[Visit], pet_level: str | None) 
 
 
 def keep(chosen: Scan, group: list[Scan]) -> None:
+    """Leave out all of `group` but `chosen`, and note the choice."""
     name = shown_name(chosen)
     for scan in group:
         if scan is not chosen:
@@ -78,7 +80,10 @@ def keep(chosen: Scan, group: list[Scan]) -> None:
 
 
 def _merit(baseline: Scan | None, pet_level: str | None, scan: Scan) -> tuple[object, ...]:
-    """The baseline is chosen from its own visit alone. A follow-up is as like it as can be."""
+    """Rank a scan among those of its visit.
+
+    The baseline is chosen from its own visit alone. A follow-up is as like it as can be.
+    """
     like = baseline and (_tesla(scan) == _tesla(baseline), scan.kind == baseline.kind)
     return _merit_of_header(scan), scan.kind == pet_level, like or (), scan.rank
 

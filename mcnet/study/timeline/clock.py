@@ -13,7 +13,7 @@ ASSUMED = "the diagnoses have no dates, so the first scan was taken for month 0;
 
 
 def label_months(session: str) -> float | None:
-    """The time that a label such as M006, d0129, 12mo or bl states."""
+    """Read the time that a label such as M006, d0129, 12mo or bl states."""
     label = session.casefold().removeprefix("ses-")
     if label in ("bl", "baseline", "sc", "scmri", "screening"):
         return 0.0
@@ -23,7 +23,7 @@ def label_months(session: str) -> float | None:
 
 
 def set_months(sessions: list[Visit], unscanned: list[Visit]) -> None:
-    """Stated months if all visits have them, else dates, else labels."""
+    """Time one person's visits by stated months if all have them, else dates, else labels."""
     visits = sessions + unscanned
     if all(visit.months is not None for visit in visits):
         return
@@ -40,7 +40,7 @@ def set_months(sessions: list[Visit], unscanned: list[Visit]) -> None:
 
 
 def _refuse_long_span(visits: list[Visit]) -> None:
-    """A stand-in such as 1900-01-01 shows by how far it lies from the person's other visits."""
+    """Stop at a stand-in such as 1900-01-01, which lies far from the person's other visits."""
     timed = sorted(((v.months, v) for v in visits if v.months is not None), key=lambda p: p[0])
     if timed and (span := timed[-1][0] - timed[0][0]) > MAX_MONTHS:
         first, last = (visit.source or visit.session for _, visit in (timed[0], timed[-1]))
@@ -51,7 +51,7 @@ def _refuse_long_span(visits: list[Visit]) -> None:
 
 
 def _place_only_session(only: Visit, rows: list[Visit]) -> None:
-    """A single scan is the baseline, if it is clear which row that is."""
+    """Take a single scan for the baseline, if it is clear which row that is."""
     first = [row for row in rows if row.months == 0] or rows
     if not first:
         only.months = 0.0

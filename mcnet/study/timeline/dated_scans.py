@@ -12,12 +12,17 @@ JOIN_T1_DAYS = 90  # for PET and fMRI
 
 @dataclass(frozen=True)
 class DatedScan:
+    """A scan whose session is not yet known."""
+
     scan: Scan
     day: date
 
 
 def into_sessions(dated: list[DatedScan]) -> tuple[list[Scan], list[Visit]]:
-    """Sessions are named by months since the person's first, such as ses-M012, and hold no date."""
+    """Group dated scans into sessions.
+
+    Sessions are named by months since the person's first, such as ses-M012, and hold no date.
+    """
     by_person = defaultdict(list)
     for each in sorted(dated, key=lambda each: (each.scan.participant, each.day, each.scan.path)):
         by_person[each.scan.participant].append(each)

@@ -13,7 +13,9 @@ from mcnet.study.records import Scan
 
 
 def leave_out_duplicates(scans: list[Scan]) -> None:
-    """`scans` are in order of time within each person.
+    """Leave out the copies of a scan.
+
+    `scans` are in order of time within each person.
 
     Of one person's copies the first stays. Nobody can say whose a scan under two names is.
     """
@@ -60,7 +62,7 @@ def _alike(scans: list[Scan], key: Callable[[Scan], Hashable]) -> list[list[Scan
 
 
 def _outline(scan: Scan) -> Hashable:
-    """A file's grid; of DICOM, two files' voxels, taken where hardly a volume begins or ends."""
+    """Give a file's grid; of DICOM, two files' voxels, from where few volumes begin or end."""
     if scan.is_dicom:
         return scan.modality, _dicom_voxels(scan, (0.43, 0.61))
     header = Header(Path(scan.path))
@@ -72,7 +74,7 @@ def _first_slice(scan: Scan) -> Hashable:
 
 
 def _voxels(scan: Scan) -> Hashable:
-    """A digest of the middle volume; of DICOM, of all files. Blank scans are no copies."""
+    """Digest the middle volume; of DICOM, all files. Blank scans are no copies."""
     if scan.is_dicom:
         return _dicom_voxels(scan, None) or scan.path
     values = _read(scan, whole=True)

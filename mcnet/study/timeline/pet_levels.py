@@ -11,17 +11,16 @@ CLINICA_NAMES |= {"coregiso": "8mm", "coregiso8": "8mm", "coregiso6": "6mm"}
 
 
 def set_level(scan: Scan, level: str) -> None:
+    """Note a PET's level of processing, and what follows from it."""
     scan.kind, scan.rank = level, [LEVELS.index(level), *scan.rank]
-    if (
-        level != "raw"
-    ):  # its frames lie 30 to 60 minutes after injection, whatever their headers say
+    if level != "raw":  # its frames lie 30 to 60 minutes after injection, whatever headers say
         scan.sidecar["AllFrames"] = True
     if level in FWHM_MM:
         scan.sidecar["FwhmMm"] = FWHM_MM[level]
 
 
 def shared_level(scans: list[Scan]) -> str | None:
-    """The level that most people have at their first PET; `scans` are in order of time."""
+    """Find the level that most people have at their first PET; `scans` are in order of time."""
     first: dict[str, str] = {}
     levels = defaultdict(set)
     for scan in (scan for scan in scans if scan.kind in LEVELS and not scan.left_out):

@@ -12,7 +12,10 @@ LONG_BEFORE_MONTHS = 120  # a worse diagnosis then has a stand-in for a date, su
 def refuse_if_label_in_doubt(
     visits: list[Visit], untimed: list[Visit], study: StudySettings
 ) -> None:
-    """`visits` are all of one person's, scanned or not, with months since their baseline."""
+    """Stop if a person's group depends on when an `untimed` diagnosis was made.
+
+    `visits` are all of one person's, scanned or not, with months since their baseline.
+    """
     staged = [visit for visit in visits if visit.diagnosis in SEVERITY]
     course = [
         (v.months if v.diagnosis_months is None else v.diagnosis_months, v.diagnosis or "")

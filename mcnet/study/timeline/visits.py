@@ -92,7 +92,10 @@ def _unused(row: Visit, reason: str) -> Unused:
 
 
 def _is_same_visit(session: Visit, row: Visit) -> bool:
-    """A name that we made up counts only if a row repeats it exactly, and dates cannot decide."""
+    """Tell whether a row is about this session.
+
+    A name that we made up counts only if a row repeats it exactly, and dates cannot decide.
+    """
     return session.named or (row.session == session.session and not (session.day and row.day))
 
 
@@ -125,7 +128,7 @@ def _conflict(first: Visit, second: Visit, values: str) -> InputError:
 def _borrow_diagnoses(
     visits: list[Visit], sessions: dict[str | None, Visit], reach: float, settings: Settings
 ) -> None:
-    """A session without a diagnosis takes the nearest in time; of two as near, the earlier."""
+    """Give a session without a diagnosis the nearest in time; of two as near, the earlier."""
     timed = ((v.months if v.diagnosis_months is None else v.diagnosis_months, v) for v in visits)
     diagnosed = [(months, v) for months, v in timed if v.diagnosis and months is not None]
     for (months, first), (later, second) in pairwise(diagnosed):
@@ -143,7 +146,7 @@ def _borrow_diagnoses(
 
 
 def _known_at(now: float, nearby: list[tuple[float, Visit]], settings: Settings) -> dict[str, str]:
-    """The covariates at month `now`, from the nearest visit but never a later one's scores."""
+    """Give the covariates at month `now`, from the nearest visit but no later one's scores."""
     known: dict[str, str] = {}
     for months, visit in sorted(nearby, key=lambda pair: abs(pair[0] - now)):
         if months - now <= SAME_VISIT_DAYS / DAYS_PER_MONTH:

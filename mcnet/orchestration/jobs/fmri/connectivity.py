@@ -5,5 +5,6 @@ from mcnet.orchestration.jobs.job import Job
 
 
 def run(job: Job) -> None:
+    """Write features/dfc/."""
     runs, series = job.inputs["runs"], job.inputs["series"]
     write_connectivity(runs, series, job.outputs["folder"], job.settings.dfc.model_dump())

@@ -13,6 +13,7 @@ SETTLING_VOLUMES = 50  # looked at, as fMRIPrep does, to find those before the s
 
 
 def run(job: Job) -> None:
+    """Write the run's reference volume and its motion confounds."""
     scan = RawScan(job.scan)
     if scan.frames < MIN_VOLUMES:
         raise ScanError(f"{scan.path.name} has {scan.frames} volumes; supply the whole run")

@@ -6,6 +6,7 @@ from mcnet.orchestration.jobs.t1.first_step import open_head, store_geometry, tr
 
 
 def run(job: Job) -> None:
+    """Write the upright head, with its transform and geometry."""
     try_in_turn(job, _align)
 
 

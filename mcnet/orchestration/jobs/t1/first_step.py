@@ -30,6 +30,7 @@ def try_in_turn(job: Job, step: Callable[[Job], None]) -> None:
 
 
 def open_head(job: Job) -> tuple[Image, acpc.HeadPose]:
+    """Read the job's T1, find the head in it, and judge both."""
     with tempfile.TemporaryDirectory() as scratch:
         path = job.scan
         if path.is_dir():
@@ -51,6 +52,7 @@ def open_head(job: Job) -> tuple[Image, acpc.HeadPose]:
 def store_geometry(
     job: Job, scan: Image, to_scan: np.ndarray, scaling: np.ndarray, stripped: bool
 ) -> None:
+    """Judge the field of view, and write the transform, the imaged part and the geometry."""
     imaged = acpc.imaged_part(scan, to_scan @ scaling, stripped)
     shares = imaged_shares(imaged, bundled("aal"), QC_REGIONS)
     brain_share = float(imaged.data[template_interior().data].mean())

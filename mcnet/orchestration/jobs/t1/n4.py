@@ -7,5 +7,6 @@ from mcnet.orchestration.jobs.job import Job
 
 
 def run(job: Job) -> None:
+    """Write the head without its bias field."""
     head, geometry = Image.load(job.inputs["head"]), Geometry.load(job.inputs["geometry"])
     correct_bias(head, geometry.scaling).save(job.outputs["corrected"], step=0.5)

@@ -17,6 +17,7 @@ from mcnet.study.headers.image_header import as_scan_error
 
 
 def run(job: Job) -> None:
+    """Write the brain mask, and judge it against the skull."""
     head, geometry = Image.load(job.inputs["corrected"]), Geometry.load(job.inputs["geometry"])
     if "edited" in job.inputs:
         mask = _take_edited_mask(job, head)

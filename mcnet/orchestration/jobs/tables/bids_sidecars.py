@@ -20,6 +20,7 @@ NOT_YET_IN_BIDS = [
 
 
 def run(job: Job) -> None:
+    """Write the images' sidecars and .bidsignore."""
     study = Study.declared(job.params["reads"])
     t1s = {(scan.participant, scan.session): scan for scan in study.used("T1w")}
     for scan in [] if study.tabular else study.used("T1w") + study.used("pet"):

@@ -7,4 +7,5 @@ from mcnet.tables.own import write_table
 
 
 def run(job: Job) -> None:
+    """Write features/clinical.tsv."""
     write_table(clinical_table(Study.declared(job.params["reads"])), job.outputs["table"])

@@ -14,6 +14,7 @@ from mcnet.tables.own import write_table
 
 
 def run(job: Job) -> None:
+    """Gather the scans' measures into the rule's tables."""
     (modality,), regions = job.params["reads"], ATLASES[job.params["atlas"]].cerebral
     measures = {"mri": ["icv_mm3", *regions], "volumes": STANDARD_VOLUMES, "pet": regions}
     rows = [

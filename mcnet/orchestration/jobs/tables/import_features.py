@@ -7,6 +7,7 @@ from mcnet.tables.own import write_table
 
 
 def run(job: Job) -> None:
+    """Write mri.tsv, volumes.tsv and pet.tsv."""
     study = Study.declared(job.params["reads"])
     write_table(read_measures(study, "T1w"), job.outputs["mri"])
     write_table(read_volumes(study), job.outputs["volumes"])

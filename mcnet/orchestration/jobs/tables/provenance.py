@@ -6,6 +6,7 @@ from mcnet.orchestration.jobs.job import Job
 
 
 def run(job: Job) -> None:
+    """Write provenance.json and dataset_description.json."""
     job.outputs["provenance"].write_text(json.dumps(job.params["provenance"], indent=2))
     description = {
         "Name": "mcnet derivatives",

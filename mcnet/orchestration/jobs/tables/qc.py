@@ -19,6 +19,7 @@ from mcnet.tables.own import write_table
 
 
 def run(job: Job) -> None:
+    """Write the three QC tables, or stop if every scan has failed."""
     study = Study.declared(job.params["reads"])
     runs = json.loads(job.inputs["runs"].read_text()) if "runs" in job.inputs else {}
     rows, spares = [], study.spares()
@@ -43,7 +44,7 @@ def run(job: Job) -> None:
 
 
 def _in_turn(queue: list[Scan], verdict: Status) -> list[tuple[Scan, Status]]:
-    """A visit's rival scans: the one that was measured, those that failed before it, the rest."""
+    """Order a visit's T1s: the one that was measured, those that failed before it, the rest."""
     chosen, turn = queue[0], len(verdict.passed_over)
     measured, waiting = (
         replace(chosen, path=queue[turn].path, shown_as=queue[turn].shown_as),
