@@ -10,7 +10,11 @@ from mcnet.imaging.templates import bundled
 FIT_VOXEL_MM = 5
 WHITE_LEVEL = 500
 CEILING = 1.3  # times white matter; brighter fat would shift the skull stripper's intensity scale
-N4 = "-d 3 -i head.nii -x mask.nii -s 1 -r 0 -c [10x15x15,1e-7] -b [1x1x1] -o [even.nii,field.nii]"
+ITERATIONS = "10x15x15"  # at each level; a level doubles the spline's mesh
+CONVERGENCE = "1e-7"
+SPLINE_MESH = "1x1x1"  # at the first level
+N4 = f"-d 3 -i head.nii -x mask.nii -s 1 -r 0 -c [{ITERATIONS},{CONVERGENCE}] -b [{SPLINE_MESH}]"
+N4 += " -o [even.nii,field.nii]"
 
 
 def correct_bias(head: Image, scaling: np.ndarray) -> Image:
