@@ -1,6 +1,5 @@
 """`mcnet.run` and `mcnet.measure`: the workflow, called from Python."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +10,9 @@ import pandas as pd
 
 from mcnet import paths
 from mcnet.commands.scans import PathLike, list_one_person
-from mcnet.orchestration.launcher import run_or_raise
+from mcnet.orchestration.launcher import as_options, run_or_raise
 from mcnet.orchestration.outputs.folders import claim_work_folder
 from mcnet.report.results import Results
-from mcnet.settings import PATH_SETTINGS
 from mcnet.study.records import Study
 from mcnet.tables.own import read_own_table
 
@@ -44,13 +42,8 @@ def run(
 
     `settings` are those of config.yaml: `seed=1`, `mcnet={"rounds": 5}` or `**{"t1.voxel_mm": 2}`.
     """
-    pairs = [
-        f"{name}={value if name in PATH_SETTINGS and value else json.dumps(value)}"
-        for name, value in settings.items()
-    ]
     names = [targets] if isinstance(targets, str) else targets
-    options = [*names, "--cores", str(cores), "--quiet", "all", "--config", *pairs]
-    run_or_raise(Path(input), Path(output), options)
+    run_or_raise(Path(input), Path(output), [*names, *as_options(cores, settings)])
     return Results(Path(output).absolute())
 
 

@@ -20,7 +20,7 @@ from mcnet.features.tables import FeatureTables
 from mcnet.learning.ensemble import TRAINED_ON
 from mcnet.learning.store import StoredModel
 from mcnet.learning.tasks.registry import TASKS, open_model
-from mcnet.orchestration.launcher import run_or_raise, separate_settings
+from mcnet.orchestration.launcher import as_options, run_or_raise, separate_settings
 from mcnet.orchestration.outputs.folders import claim_work_folder
 from mcnet.report.page import write_page
 from mcnet.settings import load_settings, merged, read_overrides
@@ -41,15 +41,20 @@ def predict(
     pet: PathLike | pd.DataFrame | None = None,
     clinical: PathLike | pd.DataFrame | None = None,
     work: PathLike | None = None,
-    options: Sequence[str] = (),
+    options: Sequence[str] | None = None,
+    cores: int | str = "all",
+    **keywords: Any,
 ) -> pd.DataFrame:
     """Apply the trained `model` to new people, and return a row for each.
 
     `source` is a feature folder, a dataset of scans, one T1, or a table like mri.tsv. `pet` is the
     FDG scan that goes with one T1, or a table like pet.tsv that goes with a table. `clinical` holds
     the model's covariates, if it has any. Scans are measured in `work` (by default a temporary
-    folder), with Snakemake's `options`.
+    folder), on `cores`, and with settings as `keywords`, or else with Snakemake's `options`.
     """
+    options = (
+        [*(options or ()), *as_options(cores, keywords)] if keywords or options is None else options
+    )
     stored = open_model(Path(model))
     task = TASKS[stored.name]
     with tempfile.TemporaryDirectory() as folder:

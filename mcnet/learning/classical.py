@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
@@ -36,6 +37,11 @@ class Classical[D: Data]:
         self.scaling = Scaling(values.shape[1]).fit([without_wild(values)])
         values, targets = self._scaled(values), self.targets(training)
         held_out = self._scaled(self.describe(validation))
+        for candidate in self.candidates:
+            seeds = (
+                n for n, x in candidate.get_params().items() if "random_state" in n and x is None
+            )
+            candidate.set_params(**dict.fromkeys(seeds, 0))
         self.estimator = min(
             (candidate.fit(values, targets) for candidate in self.candidates),
             key=lambda fitted: validation_loss(_scores(fitted, held_out), validation.people),
@@ -51,7 +57,11 @@ class Classical[D: Data]:
 
 
 def _scores(estimator: BaseEstimator, values: np.ndarray) -> np.ndarray:
-    return getattr(estimator, "decision_function", estimator.predict)(values)
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(values)
+    if hasattr(estimator, "predict_proba"):  # a forest's may be 0 or 1, so they are softened
+        return logit(0.01 + 0.98 * estimator.predict_proba(values)[:, 1])
+    return estimator.predict(values)  # a regression
 
 
 def baseline_measures(cohort: Cohort) -> np.ndarray:

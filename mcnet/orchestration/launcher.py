@@ -1,16 +1,18 @@
 """The Snakemake command for an input and an output, wherever mcnet is installed."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mcnet.errors import InputError
 from mcnet.orchestration.outputs.folders import check_folders
 from mcnet.paths import FAULT_FOR_CALLER, LAUNCH_FOLDER, PIPELINE
-from mcnet.settings import for_snakemake
+from mcnet.settings import PATH_SETTINGS, for_snakemake
 
 
 def snakemake_command(source: Path, output: Path, options: Sequence[str]) -> list[str]:
@@ -80,3 +82,12 @@ def separate_settings(options: Sequence[str]) -> tuple[list[str], list[str]]:
         else:
             others.append(option)
     return settings, targets + others
+
+
+def as_options(cores: int | str, settings: Mapping[str, Any]) -> list[str]:
+    """Spell a Python call's keywords as the options of a quiet run."""
+    pairs = [
+        f"{name}={value if name in PATH_SETTINGS and value else json.dumps(value)}"
+        for name, value in settings.items()
+    ]
+    return ["--cores", str(cores), "--quiet", "all", *["--config"] * bool(pairs), *pairs]

@@ -34,9 +34,9 @@ class Results:
         return json.loads(path.read_text()) if path.exists() else {}
 
     def table(self, model: str, name: str) -> pd.DataFrame | None:
-        """Read a table of a model's folder, such as `metrics`; None if it has none."""
+        """Read a table of a model's folder, such as `metrics`; None if it was not trained."""
         path = self.output / paths.model(model) / f"{name}.tsv"
-        return read_own_table(path) if path.exists() else None
+        return None if self.why_untrained(model) and not path.exists() else read_own_table(path)
 
     def why_untrained(self, model: str) -> str | None:
         """Say why a model was not trained; None if it was."""
