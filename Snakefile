@@ -2,7 +2,7 @@
 
 from mcnet import paths
 from mcnet.catalogue.atlases import AAL
-from mcnet.catalogue.tasks import TASK_SPECS
+from mcnet.catalogue.tasks import COMPARED, TASK_SPECS
 from mcnet.catalogue.tracers import FDG
 from mcnet.orchestration import hooks, snakemake_internals
 from mcnet.orchestration.hooks import needs

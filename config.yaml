@@ -20,6 +20,8 @@ study:
   extra_regions: []                 # columns of mri.tsv or pet.tsv that are regions despite their names
   modalities: [T1w, pet, bold]      # the others are left out; PET and fMRI need a T1
   baseline_only: false              # leave out every later scan
+  without_scans: false              # take in the diagnosis table's people without a scan, for `risk`
+  needs_diagnoses: true             # false accepts a table of scores without any diagnosis
 
 t1:
   longitudinal: true        # anchor follow-ups on the baseline; false processes each visit alone
@@ -77,6 +79,7 @@ mcnet:
 bilstm:
   groups: [CN, MCI]         # the two diagnoses to tell apart; probabilities are of the second
   rounds: 5                 # each person is tested in one round
+  static: true              # add a linear model of whole-run connectivity; false is the paper's
   hidden: 32                # units in each direction
   layers: 1                 # stacked LSTMs
   bidirectional: true       # false reads forwards only
@@ -91,10 +94,16 @@ bilstm:
   epochs: 60                # at most
   patience: 10              # training ends after this many epochs without a better validation loss
 
+risk:                       # it also follows mcnet.site_column and mcnet.outside_sites
+  scores: null              # columns of the diagnosis table; unset takes the usual ones that it has
+  at_risk: null             # diagnoses to predict from; unset is [MCI], or [CN] if nobody has MCI
+  thresholds: [0.2, 0.5]    # risks at which predictive values and net benefit are given
+  rounds: 10                # each person is tested in one round
+
 compare:                    # the target `compare`; each list is run beside the main model
   mcnet: [linear, ordinal-ridge, svm, boosting, mlp, gru-d, lstm-robust, ajrnn, drm,
           mcnet-forward, mcnet-linear,
           no-visit-task, no-attention, no-imputation, no-adversary, no-ordinal]
   bilstm: [motion-and-tr, static-svm, states-svm, variability-svm,
-           bilstm-last, full-lstm, stacked, no-augmentation, 16-units, 64-units]
+           paper-form, bilstm-last, full-lstm, stacked, no-augmentation, 16-units, 64-units]
   trials: 0                 # of a random search in each round, for every method alike

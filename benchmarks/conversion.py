@@ -106,7 +106,7 @@ for method, probability in found.items():
     table = pd.DataFrame(
         {"label": truth["converts"], "probability": probability, "threshold": 0.3, "weight": 1}
     )
-    scores = all_metrics(table, np.ones((1, len(table))))
+    scores = all_metrics(table.assign(score=probability), np.ones((1, len(table))))
     rows.append(
         {"method": method} | {name: scores[name][0] for name in ("auc", "calibration_error")}
     )

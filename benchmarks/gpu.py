@@ -25,7 +25,7 @@ from mcnet.features.series import RUN_COLUMNS
 from mcnet.features.tables import FeatureTables
 from mcnet.learning.comparison.registry import METHODS, Network
 from mcnet.learning.evaluation.folds import run_fold, seed_fold
-from mcnet.learning.tasks.registry import TASKS
+from mcnet.learning.tasks.registry import CLASSIFICATIONS
 from mcnet.learning.training import choose_device
 from mcnet.settings import load_settings
 from mcnet.simulate.series import simulate_runs
@@ -48,7 +48,7 @@ def simulate() -> None:
 
 
 def design_of(model: str):
-    task = TASKS[model]
+    task = CLASSIFICATIONS[model]
     files = {name: bench.work / model / Path(path).name for name, path in task.spec.tables.items()}
     return task.read(FeatureTables(files), settings)
 
@@ -76,7 +76,7 @@ def on_gpu(model: str, name: str) -> dict:
     gap = np.abs(method.score(people) - copy.deepcopy(method).cpu().score(people)).max()
     return {
         "GPU s": seconds,
-        "GPU AUC": roc_auc_score(predictions["label"], predictions["probability"]),
+        "GPU AUC": roc_auc_score(predictions["label"], predictions["score"]),
         "repeats": first["probability"].equals(predictions["probability"]),
         "same weights: gap in log-odds, millionths": 1e6 * gap,
         "GPU MB": torch.cuda.max_memory_reserved() / 1e6,
@@ -96,6 +96,6 @@ if __name__ == "__main__":
         rows = [{"method": name} | on_gpu(model, name) for model, name in networks]
     for row, each in zip(rows, waiting, strict=True):
         predictions, row["CPU s"] = each.result()
-        row["CPU AUC"] = roc_auc_score(predictions["label"], predictions["probability"])
+        row["CPU AUC"] = roc_auc_score(predictions["label"], predictions["score"])
         row["ratio"] = row["CPU s"] / row["GPU s"]
     show(f"One fold on {torch.cuda.get_device_name()} and on one core", rows)

@@ -39,8 +39,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "options",
         nargs=argparse.REMAINDER,
-        help="targets (features, mcnet, bilstm, compare, report) and Snakemake options, such as "
-        "--cores 8, --config clinical=FILE, --configfile FILE or --profile slurm",
+        help="targets (features, risk, mcnet, bilstm, compare, report) and Snakemake options, "
+        "such as --cores 8, --config clinical=FILE, --configfile FILE or --profile slurm",
     )
     run.set_defaults(command=_run)
 
@@ -55,10 +55,12 @@ def _parser() -> argparse.ArgumentParser:
         help="apply a trained model to new people (for research only)",
         epilog="Other options, such as --cores 4 or --config hd_bet_weights=DIR, go to Snakemake.",
     )
-    predict.add_argument("model", type=Path, help="OUTPUT/models/mcnet or OUTPUT/models/bilstm")
+    predict.add_argument("model", type=Path, help="OUTPUT/models/risk, mcnet or bilstm")
     predict.add_argument("input", type=Path, help="a feature folder, a dataset of scans, or one T1")
     predict.add_argument("--pet", type=Path, help="an FDG-PET that goes with the one T1")
-    predict.add_argument("--clinical", type=Path, help="a diagnosis table with the covariates")
+    predict.add_argument(
+        "--clinical", type=Path, help="a diagnosis table with scores or covariates"
+    )
     predict.add_argument(
         "--out", type=Path, help="the table, with an .html beside it (default: print)"
     )
@@ -69,12 +71,13 @@ def _parser() -> argparse.ArgumentParser:
     simulate.add_argument("output", type=Path, help="a new folder")
     simulate.add_argument(
         "--kind",
-        choices=("scans", "tables", "timeseries"),
+        choices=("scans", "tables", "histories", "timeseries"),
         default="scans",
-        help="a BIDS study of images (default), or a feature folder for MCNet or the Full-BiLSTM",
+        help="a BIDS study of images (default), or a feature folder for MCNet, for risk "
+        "or for the Full-BiLSTM",
     )
     simulate.add_argument(
-        "--people", type=int, help="default: 10, 1301 and 200 for the three kinds"
+        "--people", type=int, help="default: 10 scanned, 1301 in tables, 200 with time series"
     )
     simulate.add_argument("--seed", type=int, default=0)
     simulate.set_defaults(command=_simulate)
@@ -110,7 +113,7 @@ def _predict(given: argparse.Namespace) -> None:
 
 
 def _simulate(given: argparse.Namespace) -> None:
-    from mcnet.simulate import scans, series, tables
+    from mcnet.simulate import histories, scans, series, tables
 
     if given.output.exists() and (given.output.is_file() or any(given.output.iterdir())):
         raise InputError(f"{given.output} exists already. Choose a new folder.")
@@ -118,5 +121,6 @@ def _simulate(given: argparse.Namespace) -> None:
         raise InputError("--people must be from 1 to 100,000, and --seed must not be negative.")
     size = {"people": given.people} if given.people else {}
     kinds = {"scans": scans.simulate_scans, "tables": tables.simulate_tables}
+    kinds |= {"histories": histories.simulate_histories}
     kinds.get(given.kind, series.simulate_runs)(given.output.absolute(), seed=given.seed, **size)
     print(f"Wrote a simulated study to {given.output}")

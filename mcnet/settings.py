@@ -52,6 +52,8 @@ class StudySettings(Section):
     extra_regions: list[str]
     modalities: Annotated[list[Literal["T1w", "pet", "bold"]], Field(min_length=1)]
     baseline_only: bool
+    without_scans: bool
+    needs_diagnoses: bool
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -153,6 +155,7 @@ class BilstmSettings(TrainingSettings):
     """The Full-BiLSTM."""
 
     groups: tuple[str, str]
+    static: bool
     bidirectional: bool
     all_steps: bool
     augment: bool
@@ -164,6 +167,15 @@ class BilstmSettings(TrainingSettings):
     def _check(self) -> Self:
         _require(self.groups[0].casefold() != self.groups[1].casefold(), "groups must differ")
         return self
+
+
+class RiskSettings(Section):
+    """The model of risk over time."""
+
+    scores: Annotated[list[str], Field(max_length=50)] | None
+    at_risk: Annotated[list[Literal["CN", "MCI"]], Field(min_length=1)] | None
+    thresholds: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=20)]
+    rounds: Rounds
 
 
 class CompareSettings(Section):
@@ -191,6 +203,7 @@ class Settings(Section):
     dfc: DfcSettings
     mcnet: McnetSettings
     bilstm: BilstmSettings
+    risk: RiskSettings
     compare: CompareSettings
 
     @model_validator(mode="after")

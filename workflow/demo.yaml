@@ -6,5 +6,7 @@ t1:
   warp_mm: 4.0
 mcnet:
   rounds: 3
+risk:
+  rounds: 3
 bilstm:
   rounds: 3

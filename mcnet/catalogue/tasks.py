@@ -13,12 +13,14 @@ class TaskSpec:
     name: str  # of its main model, its target, and its section of the settings
     title: str
     question: str  # what its probability is of; it is filled in from the model's settings
-    modality: Literal["T1w", "bold"]  # the scans without which it has nobody
+    modality: Literal["T1w", "bold"] | None  # the scans without which it has nobody
     tables: dict[str, str]  # the parts of the feature folder that it reads
     settings: tuple[str, ...]  # those that shape the model, so that no others retrain it
     reading: tuple[str, ...]  # those that it needs besides, to read new people as it read these
     preprocessing: tuple[str, ...]  # those that decide its features' values
     for_new_people: dict[str, Any] = field(default_factory=dict)  # overrides for a prediction
+    page: str = "prediction.html"  # the template of a prediction's page
+    uses_gpu: bool = True
 
 
 DIAGNOSES = ("study.diagnosis_names", "bilstm.groups")
@@ -36,7 +38,7 @@ CONVERSION = TaskSpec(
     reading=DIAGNOSES,
     preprocessing=("brain_extraction", "t1", "pet"),
     for_new_people={
-        "study": {"baseline_only": True},
+        "study": {"baseline_only": True, "needs_diagnoses": False},
         "mcnet": {"outside_sites": [], "min_visits": 1},
     },
 )
@@ -56,4 +58,23 @@ DETECTION = TaskSpec(
     preprocessing=("fmri",),
     for_new_people={"study": {"baseline_only": False}},
 )
-TASK_SPECS = {spec.name: spec for spec in (CONVERSION, DETECTION)}
+RISK = TaskSpec(
+    name="risk",
+    title="Risk over time",
+    question="Risk of dementia after the last visit",
+    modality=None,
+    tables={
+        "mri": paths.MRI,
+        "volumes": paths.VOLUMES,
+        "pet": paths.PET,
+        "clinical": paths.CLINICAL,
+    },
+    settings=("seed", "risk", "mcnet.site_column", "mcnet.outside_sites"),
+    reading=(*DIAGNOSES, "study.diagnosis_tolerance_days"),
+    preprocessing=CONVERSION.preprocessing,
+    for_new_people={"study": {"needs_diagnoses": False}, "mcnet": {"outside_sites": []}},
+    page="risk_prediction.html",
+    uses_gpu=False,
+)
+COMPARED = {spec.name: spec for spec in (CONVERSION, DETECTION)}  # with their papers' methods
+TASK_SPECS = COMPARED | {RISK.name: RISK}

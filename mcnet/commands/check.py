@@ -1,5 +1,6 @@
 """What a run would do, from headers and tables alone."""
 
+import math
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from mcnet.commands.foresight import foresee_failures
 from mcnet.features.clinical import clinical_table, unused_table
+from mcnet.learning.risk.histories import IMAGING, build_histories
 from mcnet.learning.tasks.cohort import KEY, build_cohort
 from mcnet.report.study import describe_division, people_by_group, scans_by_visit, unused_by_reason
 from mcnet.settings import Settings
@@ -23,7 +25,8 @@ def check_study(source: Path, settings: Settings) -> str:
     study = load_study(source, settings)
     check_columns(study, settings)
     if study.tabular:
-        feature_folder.read_measures(study, "pet")  # for its faults
+        feature_folder.read_measures(study, "pet")  # for their faults
+        feature_folder.read_volumes(study)
         mri = feature_folder.read_measures(study, "T1w")
     else:
         foresee_failures(study, settings)
@@ -34,6 +37,7 @@ def check_study(source: Path, settings: Settings) -> str:
     parts = {
         "People": people_by_group(cohort.people, clinical).to_string(index=False),
         "Scans": scans_by_visit(_listed(used), clinical, *schedule).to_string(index=False),
+        "Risk over time": _describe_risk(clinical, settings),
         "Left out": _reasons(
             study, {s.path: s.left_out for s in study.scans if s.left_out} | study.ignored
         ),
@@ -43,10 +47,14 @@ def check_study(source: Path, settings: Settings) -> str:
             for table, count, why, where in unused_by_reason(unused_table(study)).to_numpy()
         ),
     }
-    if study.tabular and cohort.regions["mri"]:
+    if not study.scans:
+        del parts["People"], parts["Scans"]
+    elif study.tabular and cohort.regions["mri"]:
         parts["Measures"] = describe_division(cohort.regions["mri"], cohort.divided)
     if study.provenance.get("DiagnosesFromCDR"):
-        parts["People"] += "\nThe Clinical Dementia Rating stands in for diagnoses."
+        parts["Risk over time" if not study.scans else "People"] += (
+            "\nThe Clinical Dementia Rating stands in for diagnoses."
+        )
     if not study.tabular:
         kinds = Counter(
             "follow-up" if s.modality == "T1w" and s.anchor else s.modality for s in used
@@ -54,6 +62,17 @@ def check_study(source: Path, settings: Settings) -> str:
         hours = sum(SECONDS[kind] * count for kind, count in kinds.items()) / 3600
         parts["Time"] = f"About {float(f'{hours:.2g}'):g} core-hours of imaging."
     return "\n\n".join(f"{title}\n{text}" for title, text in parts.items() if text)
+
+
+def _describe_risk(clinical: pd.DataFrame, settings: Settings) -> str:
+    data = build_histories(dict.fromkeys(IMAGING, clinical[KEY][:0]), clinical, settings)
+    visits = data.people[data.usable]
+    converted = visits["participant_id"][visits["demented_years"] < math.inf]
+    return (
+        f"{len(visits)} visits with {' or '.join(data.reading.at_risk)} were followed up, of "
+        f"{visits['participant_id'].nunique()} people; {converted.nunique()} became demented.\n"
+        f"Scores: {', '.join(data.regions['scores']) or 'none'}. risk.scores chooses others."
+    )
 
 
 def _listed(scans: list[Scan]) -> pd.DataFrame:

@@ -25,11 +25,12 @@ from mcnet.orchestration.outputs.folders import claim_work_folder
 from mcnet.report.page import write_page
 from mcnet.settings import load_settings, merged, read_overrides
 from mcnet.study.headers.image_header import IMAGE_SUFFIX, voxel_file
-from mcnet.study.load import load_study
-from mcnet.study.sources import feature_folder
+from mcnet.study.load import check_input, is_tabular, load_study
 from mcnet.study.timeline.choice import NOT_BASELINE, OTHER_MODALITY
 from mcnet.tables.own import read_own_table, write_table
+from mcnet.tables.spelling import plain
 
+REGIONAL = ("mri", "pet", "bold")
 RESEARCH = "For research only."
 SIMULATED = "TRAINED ON SIMULATED DATA: this says nothing about a real person."
 NAMESAKE = "Someone of this name was in the training set. "
@@ -47,7 +48,8 @@ def predict(
 ) -> pd.DataFrame:
     """Apply the trained `model` to new people, and return a row for each.
 
-    `source` is a feature folder, a dataset of scans, one T1, or a table like mri.tsv. `pet` is the
+    `source` is a feature folder, a dataset of scans, one T1, or a table like mri.tsv (for `risk`,
+    also one of scores). `pet` is the
     FDG scan that goes with one T1, or a table like pet.tsv that goes with a table. `clinical` holds
     the model's covariates, if it has any. Scans are measured in `work` (by default a temporary
     folder), on `cores`, and with settings as `keywords`, or else with Snakemake's `options`.
@@ -59,13 +61,19 @@ def predict(
     task = TASKS[stored.name]
     with tempfile.TemporaryDirectory() as folder:
         scratch, notes = Path(folder), {}
-        source = _as_input(source, pet, scratch)
+        source = _as_input(source, pet, scratch, stored)
         overrides = _overrides(stored, _as_file(clinical, scratch / "diagnoses.tsv"), options)
+        if task.spec.modality is None and clinical is None:  # the folder's own table
+            overrides["study"]["without_scans"] = True
         settings = load_settings(overrides)
-        if source.is_dir() and feature_folder.is_feature_folder(source):
+        check_input(source)
+        if is_tabular(source):
             study = load_study(source, settings)
             provenance = study.provenance
-            _check_method(stored, Path(model), measuring_method(provenance), source)
+            if study.scans:
+                _check_method(stored, Path(model), measuring_method(provenance), source)
+            else:  # scores are not preprocessed
+                provenance = stored.provenance
             tables = import_tables(study, stored.regions, settings.dfc, scratch)
         else:
             _check_method(stored, Path(model), MEASURING_METHOD, source)
@@ -85,7 +93,8 @@ def predict(
     warnings += _preprocessing_warning(stored, provenance)
     note = f"{SIMULATED} {RESEARCH}" if stored.provenance["Simulated"] else RESEARCH
     table = table.assign(warning=warnings.str.strip().replace("", None), note=note)
-    return table.astype({"predicted": "Int64"}).sort_values("participant_id", ignore_index=True)
+    table = table.astype(dict.fromkeys(table.filter(["predicted"]), "Int64"))
+    return table.sort_values("participant_id", ignore_index=True)
 
 
 def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
@@ -98,16 +107,21 @@ def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
     stored = StoredModel.load(model)
     people = table.astype(object).where(table.notna(), None).to_dict("records")
     values = {"question": stored.question, "simulated": stored.provenance["Simulated"]}
-    write_page("prediction.html", out.with_suffix(".html"), people=people, **values)
+    write_page(TASK_SPECS[stored.name].page, out.with_suffix(".html"), people=people, **values)
 
 
 def _as_input(
-    source: PathLike | pd.DataFrame, pet: PathLike | pd.DataFrame | None, scratch: Path
+    source: PathLike | pd.DataFrame,
+    pet: PathLike | pd.DataFrame | None,
+    scratch: Path,
+    model: StoredModel,
 ) -> Path:
     """Turn tables into a feature folder, and one person's scans into a scan list."""
     if isinstance(source, pd.DataFrame) and (pet is None or isinstance(pet, pd.DataFrame)):
         (folder := scratch / "tables").mkdir()
-        _as_file(source, folder / "mri.tsv")
+        is_mri = {*map(plain, map(str, source))} & {*map(plain, model.regions.get("mri", []))}
+        is_scores = "scores" in model.regions and not is_mri
+        _as_file(source, folder / ("clinical.tsv" if is_scores else "mri.tsv"))
         _as_file(pet, folder / "pet.tsv")
         return folder
     if isinstance(source, pd.DataFrame) or isinstance(pet, pd.DataFrame):
@@ -131,7 +145,7 @@ def _as_file(table: PathLike | pd.DataFrame | None, file: Path) -> str | None:
 def _overrides(model: StoredModel, clinical: str | None, options: Sequence[str]) -> dict[str, Any]:
     """Make the settings that read new people as the model's own were read."""
     own = read_overrides(None, separate_settings(options)[0]).get("study", {})
-    regions = [region for names in model.regions.values() for region in names]
+    regions = [region for name in REGIONAL for region in model.regions.get(name, [])]
     overrides = model.settings | {"clinical": clinical}
     overrides["study"] = overrides["study"] | own | {"extra_regions": regions}
     return merged(overrides, TASK_SPECS[model.name].for_new_people)
@@ -161,7 +175,7 @@ def _measure(
     options: Sequence[str],
 ) -> None:
     """Through the same rules as the training data, with the same settings."""
-    if not all(set(names) <= set(AAL.regions) for names in model.regions.values()):
+    if not all(set(model.regions.get(name, [])) <= set(AAL.regions) for name in REGIONAL):
         raise InputError(
             "The model's regions are not AAL's. Give a feature folder with its regions."
         )

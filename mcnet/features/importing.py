@@ -26,8 +26,9 @@ def import_tables(
     """
     parts: dict[str, Path | pd.DataFrame] = {"clinical": clinical_table(study)}
     for modality, name in feature_folder.TABLES.items():
-        if name in regions:
+        if "bold" not in regions:
             parts[name] = feature_folder.read_measures(study, modality, judged=False)
+    parts["volumes"] = feature_folder.read_volumes(study, judged=False)
     if "bold" in regions:
         runs, series, windows = (scratch / name for name in ("runs.tsv", "timeseries", "dfc"))
         import_series(study, series, runs, dfc.window_s, regions["bold"])

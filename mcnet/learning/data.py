@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 
-class Data(Protocol):
-    """Rows to learn from: a `Cohort` of people, or the `Runs` of a study."""
+class Rows(Protocol):
+    """Rows to learn from: a `Cohort` of people, the `Runs` of a study, or `Histories` of visits."""
 
     @property
     def people(self) -> pd.DataFrame:
-        """A row for each, with at least `participant_id`, `group` and `label`."""
+        """A row for each, with at least `participant_id`."""
 
     @property
     def regions(self) -> dict[str, list[str]]:
@@ -23,6 +23,10 @@ class Data(Protocol):
 
     def take(self, rows: np.ndarray) -> Self:
         """Copy these rows."""
+
+
+class Data(Rows, Protocol):
+    """Rows to classify, whose `people` have a `group` and a `label`."""
 
     def at_baseline(self) -> Self:
         """Hide all that a prediction must not see."""

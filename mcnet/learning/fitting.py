@@ -38,6 +38,7 @@ class NetworkMethod[D: Data](nn.Module):
     network: Any
     history: pd.DataFrame
     score_rows = 512  # scored at a time
+    min_to_stop_early = 0  # validation rows
 
     def __init__(self, settings: TrainingSettings) -> None:
         super().__init__()
@@ -59,8 +60,9 @@ class NetworkMethod[D: Data](nn.Module):
         def validate() -> float:
             return validation_loss(self.score(validation), validation.people)
 
+        stops = len(validation.people) >= self.min_to_stop_early
         for stage in self.network.stages():
-            rows += train(self.network, stage, batch_of, examples, validate, self.settings)
+            rows += train(self.network, stage, batch_of, examples, validate, self.settings, stops)
         self.history = pd.DataFrame(rows)
 
     @torch.no_grad()

@@ -28,6 +28,7 @@ def train(
     examples: int,
     validation_loss: Callable[[], float],
     settings: TrainingSettings,
+    stops_early: bool = True,
 ) -> list[dict[str, Any]]:
     """Minimise the stage's loss with Adam, and return a row for each epoch."""
     optimiser = torch.optim.Adam(
@@ -52,7 +53,7 @@ def train(
             raise InputError("Training diverged. Lower the setting learning_rate.")
         if stage.validated:
             history[-1]["validation_loss"] = validated = validation_loss()
-            if validated <= best_loss + 1e-6:  # a tiny validation set often ties
+            if validated <= best_loss + 1e-6 or not stops_early:  # few people often tie
                 best_loss, best_epoch = validated, epoch
                 best_state = copy.deepcopy(network.state_dict())
             if epoch - best_epoch >= settings.patience:

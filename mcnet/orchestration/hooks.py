@@ -179,10 +179,11 @@ def _after_planning(workflow: Any, plan: Plan, remembered: Remembered) -> None:
 def _check_needs(plan: Plan, rules: set[str]) -> None:
     """Make sure of what these rules will need, before any of them starts."""
     for task in TASK_SPECS.values():
-        if f"{task.name}_model" in rules and not plan.is_diagnosed(task.modality):
-            why = f"The study has no {task.modality} scan with a diagnosis."
+        if f"{task.name}_model" in rules and not plan.may_train(task):
+            lack = f"{task.modality} scan with a diagnosis" if task.modality else "dementia"
+            why = f"The study has no {lack}."
             refuse_to_lose_model(plan.ledger.output / paths.model(task.name), why)
-    if any(rule.startswith("mcnet_") for rule in rules):
+    if any(rule.startswith(("mcnet_", "risk_")) for rule in rules):
         from mcnet.study.load import check_columns
 
         check_columns(plan.study, plan.settings)

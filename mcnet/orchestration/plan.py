@@ -167,6 +167,9 @@ class Plan:
         tables = sorted(Path(self.settings.output).glob(f"{paths.comparison('*')}/*"))
         return digest([checksum(table) for table in tables if table.is_file()])
 
-    def is_diagnosed(self, modality: Modality) -> bool:
+    def may_train(self, task: TaskSpec) -> bool:
         """Tell whether there is anything at all to train on."""
-        return bool(self.study.used(modality)) and any(v.diagnosis for v in self.study.visits)
+        diagnoses = {visit.diagnosis for visit in self.study.visits} - {None}
+        if task.modality is None:
+            return "AD" in diagnoses
+        return bool(self.study.used(task.modality) and diagnoses)

@@ -26,16 +26,17 @@ def embedded(figure: Figure) -> str:
 def roc_and_calibration(predictions: pd.DataFrame, methods: Mapping[str, str]) -> str:
     """Draw ROC and calibration curves, as a data URL.
 
-    `methods` names the columns of probabilities. Bands and bars are 95% bootstrap intervals.
+    `methods` gives each one's prefix of `probability` and `score`.
+    Bands and bars are 95% bootstrap intervals.
     """
     figure = Figure((9, 4), layout="constrained")
     roc, calibration = figure.subplots(1, 2)
     label, weight = predictions["label"].to_numpy(), predictions["weight"].to_numpy()
     counts = resample(predictions["participant_id"], 0, BAND_RESAMPLES)
     rates = np.linspace(0, 1, 201)
-    for (name, column), colour in zip(methods.items(), COLOURS, strict=False):
-        probability = predictions[column].to_numpy()
-        curves = roc_curves(label, probability, counts, rates)
+    for (name, prefix), colour in zip(methods.items(), COLOURS, strict=False):
+        probability, score = predictions[[f"{prefix}probability", f"{prefix}score"]].to_numpy().T
+        curves = roc_curves(label, score, counts, rates)
         roc.plot([0, *rates], [0, *curves[0]], color=colour, label=name)
         roc.fill_between(
             rates, *np.nanpercentile(curves, [2.5, 97.5], 0), color=colour, alpha=0.13, lw=0
@@ -65,8 +66,8 @@ def many_rocs(predictions: pd.DataFrame, title: str) -> Figure:
     figure = Figure((8, 4.6), layout="constrained")
     axes, rates = figure.subplots(), np.linspace(0, 1, 201)
     for index, (method, rows) in enumerate(predictions.groupby("method", sort=False)):
-        label, probability = rows["label"].to_numpy(), rows["probability"].to_numpy()
-        (curve,) = roc_curves(label, probability, np.ones((1, len(rows))), rates)
+        label, score = rows["label"].to_numpy(), rows["score"].to_numpy()
+        (curve,) = roc_curves(label, score, np.ones((1, len(rows))), rates)
         colour, dashes, width = (
             COLOURS[index % 8],
             ("-", "--", ":")[index // 8 % 3],

@@ -36,7 +36,7 @@ def describe_model(results: Results, model: str) -> dict[str, Any]:
     if metrics is None or predictions is None or history is None:
         return section | {"title": title}
     tested = predictions[predictions["test_set"] == CROSS_VALIDATION]
-    methods = {title: "probability", "Linear model": "linear_probability"}
+    methods = {title: "", "Linear model": "linear_"}
     return section | {
         "title": title,
         "rounds": history["round"].nunique(),

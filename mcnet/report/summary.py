@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from mcnet import paths
 from mcnet.report.results import TITLES, Results
 
 FEW_PEOPLE = 50
+BESIDE = {"linear_value": "a linear model has", "clinical_value": "without imaging it is"}
 VERDICTS = ("ok", "flagged", "failed", "left out")
 
 
@@ -42,9 +45,21 @@ def _scans(results: Results) -> list[str]:
 def _model(results: Results, model: str) -> str:
     if (metrics := results.table(model, "metrics")) is None:
         return f"{TITLES[model]} was not trained. {results.why_untrained(model)}"
-    auc = metrics[metrics["metric"] == "auc"].iloc[0]
+    horizon = main_horizon(metrics)
+    name, title = (f"auc_{horizon}", f"{horizon[:-1]}-year AUC") if horizon else ("auc", "AUC")
+    if (found := metrics[metrics["metric"] == name]).empty:
+        return f"{TITLES[model]} gives no risk: too few people were followed for a year."
+    auc = found.iloc[0]
+    others = "".join(f"; {text} {auc[key]:.2f}" for key, text in BESIDE.items() if key in auc)
     return (
-        f"{TITLES[model]}: AUC {auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f}) in {auc.n} "
-        f"people; a linear model has {auc.linear_value:.2f}."
-        + (" That is too few people to judge a model by." if auc.n < FEW_PEOPLE else "")
+        f"{TITLES[model]}: {title} {auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f}) in {auc.n} "
+        f"people{others}."
+        + " That is too few people to judge a model by."
+        * int(auc.n < FEW_PEOPLE)
     )
+
+
+def main_horizon(metrics: pd.DataFrame) -> str | None:
+    """Pick the horizon by which a model of risk is summed up: three years, or else the nearest."""
+    known = set(metrics.query("test_set == 'cross-validation'")["metric"])
+    return next((name for name in ("3y", "2y", "1y", "5y") if f"auc_{name}" in known), None)

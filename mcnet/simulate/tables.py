@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 from scipy.special import expit, softmax
 
 from mcnet.catalogue.atlases import AAL
@@ -30,6 +31,7 @@ AGE_SPREAD_YEARS = 7
 PEOPLE_PER_SITE = 25
 PET_LEAD_YEARS = 1.0  # metabolism falls before volume does
 LIMBIC_SHARES = np.array([1.0, 1.35, 0.45])  # typical, limbic and hippocampus-sparing disease
+PATTERNS = -block_diag([disease.LIMBIC_ATROPHY, disease.CORTICAL_ATROPHY], disease.HYPOMETABOLISM)
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,24 @@ class Course:
     rate: np.ndarray  # stages a year
     limbic: np.ndarray
 
-    def stage_at(self, years: float) -> np.ndarray:
+    def stage_at(self, years: float | np.ndarray) -> np.ndarray:
         """Give each person's stage after some years."""
         return self.stage + self.rate * years
 
+    def curves(self, years: float | np.ndarray) -> np.ndarray:
+        """Give how far each of the `PATTERNS` has developed, as (people, patterns)."""
+        now, ahead = self.stage_at(years), self.stage_at(years + PET_LEAD_YEARS)
+        shares = np.column_stack([self.limbic, 2 - self.limbic, 2 - self.limbic])
+        return shares * expit(np.column_stack([now - 0.9, now - 1.3, ahead - 1.1]) / 0.5)
+
     def damage(self, years: float) -> np.ndarray:
         """Give the log of what is left of each measure: (people, MRI then PET regions)."""
-        limbic, cortical = self.limbic[:, None], 2 - self.limbic[:, None]
-        early, late = (expit((self.stage_at(years)[:, None] - at) / 0.5) for at in (0.9, 1.3))
-        mri = limbic * early * disease.LIMBIC_ATROPHY + cortical * late * disease.CORTICAL_ATROPHY
-        ahead = expit((self.stage_at(years + PET_LEAD_YEARS)[:, None] - 1.1) / 0.5)
-        return -np.hstack([mri, cortical * ahead * disease.HYPOMETABOLISM])
+        return self.curves(years) @ PATTERNS
+
+
+def e4_share(rate: np.ndarray) -> np.ndarray:
+    """Give the chance that an allele of APOE is ε4, in people who decline at this `rate`."""
+    return 0.12 + 0.3 * expit((rate - 0.15) / 0.05)
 
 
 def draw_courses(groups: np.ndarray, rng: np.random.Generator) -> Course:
@@ -114,7 +123,7 @@ def simulate_tables(folder: Path, people: int = 1301, seed: int = 0) -> None:
     person = pd.DataFrame({"participant_id": [f"sub-{n + 1:05d}" for n in range(people)]})
     facts = {
         "sex": np.where(male, "M", "F"),
-        "APOE4": rng.binomial(2, 0.12 + 0.3 * expit((course.rate - 0.15) / 0.05)),
+        "APOE4": rng.binomial(2, e4_share(course.rate)),
         "site": [f"S{site + 1:03d}" for site in sites],
     }
 

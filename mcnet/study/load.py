@@ -9,9 +9,10 @@ from mcnet.errors import InputError
 from mcnet.settings import Settings
 from mcnet.study.headers.image_header import IMAGE_SUFFIX
 from mcnet.study.headers.sidecars import read_json
-from mcnet.study.names import Names
+from mcnet.study.names import Names, refuse_near_twins
 from mcnet.study.records import Found, Scan, Study, Unused, Visit
 from mcnet.study.sources import adni, bids, cohort_tables, feature_folder, oasis, scan_list
+from mcnet.study.sources.covariates import SCORES, is_readable
 from mcnet.study.sources.diagnoses import (
     DATE,
     DIAGNOSIS,
@@ -27,7 +28,7 @@ from mcnet.study.timeline.pet_levels import bring_to_level, shared_level
 from mcnet.study.timeline.visits import build_timeline
 from mcnet.tables.place import Place
 from mcnet.tables.spelling import plain
-from mcnet.tables.spreadsheets import PARTICIPANT, Table, read_table
+from mcnet.tables.spreadsheets import PARTICIPANT, SUMMARIES, Table, read_table
 
 DIAGNOSIS_TOLERANCE_DAYS = 90
 OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script allows this
@@ -40,17 +41,19 @@ def load_study(source: Path, settings: Settings) -> Study:
     """
     check_input(source)
     root = source if source.is_dir() else source.parent
-    tabular = source.is_dir() and feature_folder.is_feature_folder(source)
-    found = (
-        feature_folder.find_study(source, settings) if tabular else _find_scans(source, settings)
-    )
-    screen_scans(found.scans, settings)
+    if tabular := is_tabular(source):
+        found = feature_folder.find_study(root, settings) if source.is_dir() else Found()
+    else:
+        found = _find_scans(source, settings)
     study = Study(found.scans, [], str(root), tabular, _provenance(root), found.ignored)
 
     people = Names((scan.participant for scan in found.scans), found.written)
     rows, study.unused, study.regions = found.visits, found.unused, found.regions
     tolerance = DIAGNOSIS_TOLERANCE_DAYS
-    if clinical := settings.clinical or (tabular and feature_folder.find_table(root, "clinical")):
+    own_table = tabular and (
+        feature_folder.find_table(root, "clinical") if source.is_dir() else source
+    )
+    if clinical := settings.clinical or own_table:
         table = read_table(Path(clinical), holding=(*DIAGNOSIS, *cohort_tables.DIAGNOSIS_COLUMNS))
         study.unused += [Unused(*each) for each in table.unread()]
         if cohort_tables.is_oasis(table):
@@ -58,8 +61,13 @@ def load_study(source: Path, settings: Settings) -> Study:
             study.provenance["DiagnosesFromCDR"] = True
         elif cohort_tables.is_adni(table):
             table = cohort_tables.from_adni(table, people)
+        # Our own table holds the people of an earlier run, whose scans may all have failed.
+        is_own = tabular and table.find(["has_t1w"]) and not settings.clinical
+        if settings.study.without_scans or not found.scans or is_own:
+            people = _with_unscanned(table, people)
         rows += _read_clinical(table, people, settings)
 
+    excluded = screen_scans(found.scans, people.known, settings)
     scans_of, rows_of = defaultdict(list), defaultdict(list)
     for scan in found.scans:
         scans_of[scan.participant].append(scan)
@@ -70,24 +78,66 @@ def load_study(source: Path, settings: Settings) -> Study:
         elif row.source:
             study.unused.append(Unused(row.source, "the study has no scan of this person"))
     own, timelines = settings.study.diagnosis_tolerance_days, {}
-    for name, scans in scans_of.items():
-        sessions = _sessions(scans, rows_of[name])
+    study.unused += _unreadable_scores(rows_of, settings)
+    for name in dict.fromkeys([*scans_of, *rows_of]):
+        scans = scans_of.get(name, [])
+        sessions = _sessions(scans, rows_of[name]) if scans else []
         reach = tolerance if own is None else own
         timeline, unused = build_timeline(sessions, rows_of[name], reach, settings)
         study.unused += unused
         if settings.study.baseline_only:
             keep_baselines(scans, timeline, settings)
-        study.visits += timeline
+        study.visits += timeline if name not in excluded else []
         timelines[name] = timeline
 
     if not tabular:
         _choose(study, scans_of, timelines, settings)
-    if all(scan.left_out for scan in study.scans):
+    if not study.scans and not study.visits:
+        raise InputError(f"{clinical} has no visit with a time. Add a 'months' or 'date' column.")
+    if study.scans and all(scan.left_out for scan in study.scans):
         first = next(scan for scan in study.scans if scan.left_out)
         raise InputError(
             f"No scan in {source} can be used. For one, {first.path}: {first.left_out}."
         )
     return study
+
+
+def is_tabular(source: Path) -> bool:
+    """Tell whether an input holds tables rather than scans. A diagnosis table alone does."""
+    if source.is_file():
+        return not IMAGE_SUFFIX.search(source.name) and not scan_list.lists_scans(source)
+    if feature_folder.is_feature_folder(source):
+        return True
+    has_scans = (
+        feature_folder.find_table(source, "scans")
+        or any(source.glob("sub-*"))
+        or adni.person_folders(source)
+        or oasis.session_folders(source)
+        or any(IMAGE_SUFFIX.search(path.name) for path in source.iterdir())
+    )
+    tables = ("clinical", "volumes", "pet")
+    return not has_scans and any(feature_folder.find_table(source, name) for name in tables)
+
+
+def _with_unscanned(table: Table, people: Names) -> Names:
+    """Add those who stand in the diagnosis table alone."""
+    places = table.first_lines(table.need(PARTICIPANT))
+    new = {name: place for name, place in places.items() if not people.candidates(name)}
+    refuse_near_twins(new)
+    names = (feature_folder.labelled("sub", name) for name in new if plain(name) not in SUMMARIES)
+    return Names([*people.known, *names], people.written)
+
+
+def _unreadable_scores(rows_of: dict[str, list[Visit]], settings: Settings) -> list[Unused]:
+    """List the cells that `risk` takes as missing, in columns that the user has not chosen."""
+    names = SCORES if settings.risk.scores is None else ()
+    return [
+        Unused(row.source, f"its {name} is no number, so risk does without it", person)
+        for person, rows in rows_of.items()
+        for row in rows
+        for name, text in row.covariates.items()
+        if row.source and name in names and not is_readable(text)
+    ]
 
 
 def _refuse_unclear_names(rows: list[Visit], people: Names) -> None:
@@ -127,7 +177,13 @@ def check_columns(study: Study, settings: Settings) -> None:
             f"mcnet.covariates names '{name}', but the diagnosis table has no such value at "
             "anyone's baseline. Add the column, or remove the name."
         )
-    sites = {each.get(own.site_column, "").casefold() for each in baselines}
+    known = {plain(name) for visit in study.visits for name in visit.covariates}
+    for name in (name for name in settings.risk.scores or () if plain(name) not in known):
+        raise InputError(
+            f"risk.scores names '{name}', but the diagnosis table has no such value at any "
+            "visit. Add the column, or remove the name."
+        )
+    sites = {visit.covariates.get(own.site_column, "").casefold() for visit in study.visits}
     for site in (site for site in own.outside_sites if site.casefold() not in sites):
         raise InputError(
             f"mcnet.outside_sites names '{site}', but nobody has that in the column "
@@ -149,7 +205,8 @@ def _find_scans(source: Path, settings: Settings) -> Found:
     if not found.scans:
         raise InputError(
             f"{source} holds no scans. Give a BIDS dataset (sub-01/anat/sub-01_T1w.nii.gz), an "
-            "ADNI or OASIS-3 download, a table that lists scans, or a feature folder with mri.tsv."
+            "ADNI or OASIS-3 download, a table that lists scans, or a feature folder with mri.tsv "
+            "or clinical.tsv."
         )
     return found
 
@@ -164,7 +221,7 @@ def _sessions(scans: list[Scan], rows: list[Visit]) -> list[Visit]:
 
 
 def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visit]:
-    if not (settings.study.baseline_only and settings.mcnet.covariates):  # as for a prediction
+    if settings.study.needs_diagnoses:
         table.need(DIAGNOSIS)
     _refuse_unread_diagnoses(table, people)
     # The faults of people without scans are no concern. Their dates still show the order of parts.
@@ -186,6 +243,8 @@ def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visi
                 f"{row.source}: {row.participant} has several rows, and nothing to tell their "
                 f"visits apart. {remedy}."
             )
+    if not people.known:
+        raise InputError(f"{table.path} has no row. Add a row for each visit.")
     if not any(map(people.candidates, counts)):
         example = f"'{rows[0].participant}'" if rows else "nobody"
         raise InputError(

@@ -20,7 +20,7 @@ def test_metrics_equal_scikit_learns_on_the_data_and_on_a_resample(seed):
     label, probability, weight = np.arange(60) % 2, rng.random(60).round(1), rng.uniform(1, 2, 60)
     table = pd.DataFrame(
         {"label": label, "probability": probability, "threshold": 0.45, "weight": weight}
-    )
+    ).assign(score=probability)
     counts = resample(pd.Series(range(60)), seed, 1)
     found = all_metrics(table, counts)
     for row, count in enumerate(counts):
@@ -74,13 +74,29 @@ def test_splits_are_by_participant_and_every_part_has_both_classes(
         assert all(part["label"].nunique() == 2 for part in parts)
 
 
+@given(st.integers(0, 999))
+def test_people_keep_their_folds_as_a_study_changes(seed):
+    def folds(people):
+        splits = enumerate(make_splits(people.reset_index(drop=True), 10, seed))
+        return pd.concat(pd.Series(n, people["participant_id"].iloc[x.test]) for n, x in splits)
+
+    everyone = pd.DataFrame({"participant_id": [f"sub-{n}" for n in range(220)]})
+    everyone["label"] = np.resize([0, 1, np.nan, 0], 220)
+    before = folds(everyone[:112])
+    for changed, most in ((everyone[2:112], 3), (everyone, 4)):
+        after = folds(changed).reindex(before.index).dropna()
+        assert (after != before[after.index]).sum() <= most
+
+
 def test_the_paired_test_tells_a_worse_method_from_an_equal_one():
     rng = np.random.default_rng(0)
     base = pd.DataFrame({"participant_id": range(300), "label": np.arange(300) % 2})
     base = base.assign(threshold=0.5, weight=1, test_set="t")
     good = expit(base["label"] + rng.normal(size=300))
     methods = {"main": good, "same": good**2, "worse": rng.random(300)}
-    long = pd.concat(base.assign(method=name, probability=p) for name, p in methods.items())
+    long = pd.concat(
+        base.assign(method=name, probability=p, score=p) for name, p in methods.items()
+    )
     p = compare_methods(long, "main", 0).set_index("method")["p"]
     assert p["same"] == 1 and p["worse"] < 0.01
 
@@ -102,14 +118,18 @@ def cross_validated(label, runs, score, rounds, seed=0):
     return pool([run_fold(Given(), design, number)[1] for number in range(rounds)])
 
 
-def test_noise_is_not_flattered_in_a_small_study():
-    rng, label = np.random.default_rng(0), np.repeat([1.0, 0.0], [15, 25])
-    tables = (cross_validated(label, 1, rng.normal(size=40), 10, seed) for seed in range(40))
-    found = [reference.roc_auc_score(each["label"], each["probability"]) for each in tables]
-    assert np.mean(found) == pytest.approx(0.49, abs=0.025)
+@pytest.mark.parametrize("effect", [0, 1.2])
+def test_pooling_the_folds_of_a_small_study_neither_flatters_nor_loses_auc(effect):
+    rng, label, gaps = np.random.default_rng(0), np.repeat([1.0, 0.0], [15, 25]), []
+    for seed in range(20):
+        table = cross_validated(label, 1, score := effect * label + rng.normal(size=40), 10, seed)
+        found = reference.roc_auc_score(table["label"], table["score"])
+        gaps.append(found - reference.roc_auc_score(label, score))
+    assert abs(np.mean(gaps)) < 0.01
 
 
 def test_constant_scores_give_the_share_of_people_however_many_runs_they_have():
     label = np.repeat([1.0, 0.0], 50)
     table = cross_validated(label, np.where(label, 3, 1), 0.1, 5)
-    np.testing.assert_allclose(table[["probability", "threshold"]], 0.5, atol=1e-6)
+    others = [table["label"][table["round"] != number].mean() for number in table["round"]]
+    np.testing.assert_allclose(table[["probability", "threshold"]].T, [others] * 2, atol=1e-6)

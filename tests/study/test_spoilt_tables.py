@@ -70,7 +70,7 @@ def test_every_row_is_used_or_listed(tmp_path):
     study = load(tmp_path, rows)
     assert groups(study) == ["sMCI"]
     assert dict(unused_table(study)[["place", "reason"]].to_numpy()) == {
-        "line 3": "it has neither a diagnosis nor a scan",
+        "line 3": "it has no diagnosis, score or scan",
         "line 5": "its time is unknown",
         "line 6": "the study has no scan of this person",
     }
@@ -146,10 +146,10 @@ def test_bids_with_socioeconomic_status_and_columns_that_nearly_repeat(tmp_path)
 def test_a_baseline_takes_no_score_from_a_later_visit(tmp_path):
     rows = "id,months,dx,age,sex,MMSE,site\n1,11,MCI,71,F,19,Oslo\n"
     year = {"diagnosis_tolerance_days": 365}
-    (visit,) = load(tmp_path, rows, study=year).visits
+    visit = load(tmp_path, rows, study=year).visits[0]
     assert visit.covariates == {"age": "70.1", "sex": "F", "site": "Oslo"}
     visits = load(tmp_path, rows + "1,-11.5,MCI,69,F,27,Oslo\n", study=year).visits
-    assert visits[-1].covariates["MMSE"] == "27"
+    assert [v.covariates["MMSE"] for v in visits if v.months >= 0] == ["27", "19"]
     (visit,) = load(tmp_path, "id,months,dx,MMSE,sex\n1,0,MCI,,\n1,,,14,F\n").visits
     assert visit.covariates == {"sex": "F"}
 

@@ -24,6 +24,7 @@ SETTINGS = {
         "outside_sites": [ODD],
     },
     "bilstm": {"rounds": 3, "epochs": 2},
+    "risk": {"rounds": 3},
     "compare": {"mcnet": ["svm"], "bilstm": ["motion-and-tr"]},
 }
 

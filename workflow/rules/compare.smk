@@ -1,6 +1,6 @@
 """The papers' comparisons: a job for each method, and a table for each task."""
 
-COMPARISONS = [paths.comparison(model) for model in TASK_SPECS]
+COMPARISONS = [paths.comparison(model) for model in COMPARED]
 
 
 rule compare:
@@ -10,9 +10,9 @@ rule compare:
     localrule: True
 
 
-for model, task in TASK_SPECS.items():
+for model, task in COMPARED.items():
     methods = list(dict.fromkeys([model, *getattr(plan.settings.compare, model)]))
-    trained = methods if plan.is_diagnosed(task.modality) else []
+    trained = methods if plan.may_train(task) else []
 
     rule:
         name:

@@ -19,7 +19,7 @@ rule report:
         **plan.params(
             "report",
             [*(name for task in TASK_SPECS.values() for name in task.settings), "dfc"],
-            compared={model: plan.compared(task) for model, task in TASK_SPECS.items()},
+            compared={model: plan.compared(task) for model, task in COMPARED.items()},
             versions=versions(),
         ),
         comparisons=lambda wildcards: comparisons(wildcards) or plan.comparisons_digest(),

@@ -3,7 +3,7 @@
 GPU = {} if plan.settings.device == "cpu" else {"gpu": 1}
 
 for model, task in TASK_SPECS.items():
-    folds = range(getattr(plan.settings, model).rounds if plan.is_diagnosed(task.modality) else 0)
+    folds = range(getattr(plan.settings, model).rounds if plan.may_train(task) else 0)
 
     rule:
         name:
@@ -25,7 +25,7 @@ for model, task in TASK_SPECS.items():
             **plan.params("training.fold", task.settings, task=model),
         resources:
             **needs(megabytes=3000, minutes=60),
-            **GPU,
+            **(GPU if task.uses_gpu else {}),
         shell:
             JOB
 

@@ -55,6 +55,7 @@ class Estimator:
         return method
 
 
+PAPER = {"static": False}  # the network alone, whose variants a linear part would mask
 METHODS: dict[str, dict[str, Network | Estimator]] = {
     "mcnet": {
         "mcnet": Network(Mcnet),
@@ -81,12 +82,13 @@ METHODS: dict[str, dict[str, Network | Estimator]] = {
         "static-svm": Estimator(lambda _: estimators.svm(whole_run_connectivity)),
         "states-svm": Estimator(lambda _: estimators.StateOccupancy()),
         "variability-svm": Estimator(estimators.variability),
-        "bilstm-last": Network(FullBilstm, {"all_steps": False}),
-        "full-lstm": Network(FullBilstm, {"bidirectional": False}),
-        "stacked": Network(FullBilstm, {"layers": 2}),
-        "no-augmentation": Network(FullBilstm, {"augment": False}),
-        "16-units": Network(FullBilstm, {"hidden": 16}),
-        "64-units": Network(FullBilstm, {"hidden": 64}),
+        "paper-form": Network(FullBilstm, PAPER),
+        "bilstm-last": Network(FullBilstm, PAPER | {"all_steps": False}),
+        "full-lstm": Network(FullBilstm, PAPER | {"bidirectional": False}),
+        "stacked": Network(FullBilstm, PAPER | {"layers": 2}),
+        "no-augmentation": Network(FullBilstm, PAPER | {"augment": False}),
+        "16-units": Network(FullBilstm, PAPER | {"hidden": 16}),
+        "64-units": Network(FullBilstm, PAPER | {"hidden": 64}),
     },
 }
 

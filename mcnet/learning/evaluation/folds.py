@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from scipy.special import expit
 
-from mcnet.learning.data import Data
+from mcnet.learning.data import Data, Rows
 from mcnet.learning.evaluation.calibration import (
     Calibration,
     calibrate,
@@ -21,7 +21,7 @@ from mcnet.learning.fitting import Method
 
 
 @dataclass(frozen=True)
-class Design[D: Data]:
+class Design[D: Rows]:
     """A study's division: who is trained on, in which folds, and who is kept outside."""
 
     everyone: D  # with those who cannot be used
@@ -53,21 +53,28 @@ def run_fold[D: Data](
         method.score(validation), validation.people["label"].to_numpy(), weights
     )
 
+    # Each fold's calibration is noisy in its own way, so people of different folds are ranked by
+    # their scores' distance from the middle between the two groups that it knows.
+    seen = _labelled(data.take(np.append(split.training, split.validation))).at_baseline()
+    reference = pd.Series(method.score(seen), dtype=float)
+    middle, spread = reference.groupby(seen.people["label"]).mean().mean(), reference.std() + 1e-9
+
     tests = [(CROSS_VALIDATION, data.take(split.test), data.people)]
     tests += [(f"site {site}", group, group.people) for site, group in design.outside.items()]
-    tables = [
-        view.people[["participant_id", "label"]].assign(
-            probability=calibration(method.score(view)),
-            threshold=calibration.threshold,
-            weight=censoring_weights(view.people, peers),
-            test_set=", ".join(filter(None, [name, variant])),
-            round=number if name == CROSS_VALIDATION else np.nan,
-            variant=variant,
-        )
-        for name, group, peers in tests
-        for variant, view in _labelled(group).variants().items()
-        if len(view.people)
-    ]
+    tables = []
+    for name, group, peers in tests:
+        for variant, view in (x for x in _labelled(group).variants().items() if len(x[1].people)):
+            probability, is_inside = calibration(scores := method.score(view)), peers is data.people
+            table = view.people[["participant_id", "label"]].assign(
+                probability=probability,
+                threshold=calibration.threshold,
+                weight=censoring_weights(view.people, peers),
+                test_set=", ".join(filter(None, [name, variant])),
+                round=number if is_inside else np.nan,
+                score=(scores - middle) / spread if is_inside else log_odds(probability),
+                variant=variant,
+            )
+            tables.append(table)
     return calibration, pd.concat(tables)
 
 

@@ -21,7 +21,7 @@ def auc(labels: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarra
     """Give the chance that a positive scores above a negative, for each row of `counts`."""
     positive, negative = _by_score(labels, scores, counts)
     wins = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)
-    return _ratio(wins, positive.sum(axis=1) * negative.sum(axis=1))
+    return ratio(wins, positive.sum(axis=1) * negative.sum(axis=1))
 
 
 def roc_curves(
@@ -29,7 +29,7 @@ def roc_curves(
 ) -> np.ndarray:
     """Give the sensitivity at each of the false-positive `rates`, for each row of `counts`."""
     above = (np.pad(n.cumsum(axis=1), ((0, 0), (1, 0))) for n in _by_score(labels, -scores, counts))
-    true, false = (_ratio(n, n[:, -1:]) for n in above)
+    true, false = (ratio(n, n[:, -1:]) for n in above)
     return np.array([np.interp(rates, x, y) for x, y in zip(false, true, strict=True)])
 
 
@@ -46,18 +46,18 @@ def all_metrics(predictions: pd.DataFrame, counts: np.ndarray) -> dict[str, np.n
     right = (probability >= threshold) == label
 
     def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return _ratio(counts @ (values * weights), counts @ weights)
+        return ratio(counts @ (values * weights), counts @ weights)
 
     sensitivity, specificity = mean(right, label), mean(right, 1 - label)
     gaps = counts @ (calibration_bins(probability) * (weight * (probability - label))[:, None])
     return {
-        "auc": auc(label, probability, counts),
+        "auc": auc(label, predictions["score"].to_numpy(), counts),
         "accuracy": mean(right, np.ones_like(label)),
         "balanced_accuracy": (sensitivity + specificity) / 2,
         "sensitivity": sensitivity,
         "specificity": specificity,
         "brier": mean((probability - label) ** 2, weight),
-        "calibration_error": _ratio(np.abs(gaps).sum(axis=1), counts @ weight),
+        "calibration_error": ratio(np.abs(gaps).sum(axis=1), counts @ weight),
     }
 
 
@@ -102,5 +102,6 @@ def _by_score(labels: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> lis
     return [np.add.reduceat((counts * (labels == y))[:, order], ties, axis=1) for y in (1, 0)]
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """Divide, with NaN where `bottom` is zero."""
     return top / np.where(bottom > 0, bottom, np.nan)

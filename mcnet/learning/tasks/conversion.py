@@ -14,14 +14,15 @@ from mcnet.learning.evaluation.metrics import score_imputation
 from mcnet.learning.fitting import Method
 from mcnet.learning.store import StoredModel, scan_digests
 from mcnet.learning.tasks import insight
-from mcnet.learning.tasks.base import Tables, Task
+from mcnet.learning.tasks.base import Tables
+from mcnet.learning.tasks.classification import Classification
 from mcnet.learning.tasks.cohort import ANCHOR, TRAINABLE, Cohort, build_cohort
 from mcnet.learning.tasks.conversion_network import ConversionNetwork
 from mcnet.learning.tasks.conversion_prediction import predict_conversion
 from mcnet.settings import Settings
 
 
-class Conversion(Task[Cohort]):
+class Conversion(Classification[Cohort]):
     """Predict conversion within the horizon, from a baseline's MRI, PET and covariates."""
 
     spec = CONVERSION
@@ -84,11 +85,13 @@ class Conversion(Task[Cohort]):
         """Pick those with a baseline PET, as the paper does."""
         return {"with PET": data.people.query("has_pet")["participant_id"]}
 
-    def stored_facts(self, data: Cohort, tables: FeatureTables) -> dict[str, Any]:
+    def stored_facts(self, design: Design[Cohort], tables: FeatureTables) -> dict[str, Any]:
         """Note how the measures and covariates were read, and which scans were learnt from."""
-        mri = tables.table(ANCHOR)
+        if not (facts := super().stored_facts(design, tables)):
+            return {}
+        data, mri = design.inside, tables.table(ANCHOR)
         own = mri.loc[
             mri["participant_id"].isin(data.people["participant_id"]), data.regions[ANCHOR]
         ]
-        facts = {"divided_by_icv": data.divided, "covariate_coding": data.coding}
+        facts |= {"divided_by_icv": data.divided, "covariate_coding": data.coding}
         return facts | {"training_scans": sorted(scan_digests(own))}

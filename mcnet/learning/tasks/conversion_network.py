@@ -47,6 +47,8 @@ class CohortScaling(nn.ModuleDict):
 class ConversionNetwork(NetworkMethod[Cohort]):
     """MCNet, or another `network` over `Visits`, with the scaling of its inputs."""
 
+    min_to_stop_early = 30  # fewer would choose an epoch by chance, mostly a far too early one
+
     def __init__(
         self, cohort: Cohort, settings: McnetSettings, network: Callable[..., nn.Module] = Mcnet
     ) -> None:

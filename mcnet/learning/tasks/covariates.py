@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mcnet.errors import InputError
+from mcnet.study.sources.covariates import WORDS
 
-WORDS = {
-    "F/M": {"f": 0, "female": 0, "m": 1, "male": 1},
-    "no/yes": {"no": 0, "false": 0, "yes": 1, "true": 1},
-}
 NUMBERS = "numbers"
 SEX = re.compile(r"(?i)(pt)?(sex|gender)")
 
@@ -33,7 +30,7 @@ def read_covariates(
                 f"The model learnt {name} coded as {trained[name]}, but the diagnosis table has "
                 f"it as {codings[name]}. Code it as in the table that the model was trained on."
             )
-        values[:, index] = numbers.reindex(baselines.index)
+        values[baselines[name].notna(), index] = numbers
     return values, codings
 
 
@@ -51,9 +48,9 @@ def _as_numbers(text: pd.Series, name: str) -> tuple[pd.Series, str]:
     readings[NUMBERS] = pd.to_numeric(text, errors="coerce")
     coding = max(readings, key=lambda coding: readings[coding].count())
     numbers = readings[coding].astype(float)
-    for person in text.index[~np.isfinite(numbers)][:1]:
+    for person, cell in text[~np.isfinite(numbers.to_numpy())].head(1).items():
         raise InputError(
-            f"The covariate {name} of {person} is '{text[person]}'. In the diagnosis table, write "
+            f"The covariate {name} of {person} is '{cell}'. In the diagnosis table, write "
             "everyone's alike: as a number, as F or M, or as yes or no. Write n/a if it is unknown."
         )
     if coding == NUMBERS and (SEX.fullmatch(name) or set(numbers) <= {0, 1}):

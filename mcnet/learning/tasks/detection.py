@@ -12,14 +12,14 @@ from mcnet.learning.classical import Classical, logistic, whole_run_connectivity
 from mcnet.learning.ensemble import join_folds, warn_if_far, with_people
 from mcnet.learning.evaluation.folds import Design
 from mcnet.learning.store import StoredModel
-from mcnet.learning.tasks.base import Task
+from mcnet.learning.tasks.classification import Classification
 from mcnet.learning.tasks.cohort import KEY
 from mcnet.learning.tasks.detection_network import DetectionNetwork
 from mcnet.learning.tasks.runs import TOO_EMPTY, TOO_SHORT, Runs, read_runs
 from mcnet.settings import Settings
 
 
-class Detection(Task[Runs]):
+class Detection(Classification[Runs]):
     """Tell two diagnoses apart by dynamic connectivity."""
 
     spec = DETECTION

@@ -9,6 +9,7 @@ from torch import nn
 from mcnet.learning.fitting import NetworkMethod
 from mcnet.learning.scaling import Scaling
 from mcnet.learning.tasks.runs import Runs
+from mcnet.learning.tasks.static_connectivity import StaticConnectivity
 from mcnet.models.bilstm import FullBilstm, Windows
 from mcnet.settings import BilstmSettings
 
@@ -30,6 +31,18 @@ class DetectionNetwork(NetworkMethod[Runs]):
         regions = len(runs.regions["bold"])
         self.scaling = Scaling(regions * (regions - 1) // 2)
         self.network = network(len(self.scaling.mean), settings)
+        self.static = StaticConnectivity(len(self.scaling.mean)) if settings.static else None
+
+    def fit(self, training: Runs, validation: Runs) -> None:
+        """Train the network, and then the linear model beside it."""
+        super().fit(training, validation)
+        if self.static:
+            self.static.fit(training, validation, self.score(validation))
+
+    def score(self, data: Runs) -> np.ndarray:
+        """Give the log-odds for each run."""
+        scores = super().score(data)
+        return self.static(data, scores) if self.static else scores
 
     def prepare(self, training: Runs) -> None:
         """Fit the scaling, and start the gates from some training windows."""

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from mcnet import paths
-from mcnet.catalogue.tasks import CONVERSION, TASK_SPECS
+from mcnet.catalogue.tasks import COMPARED, CONVERSION
 from mcnet.orchestration.jobs.job import Job
 from mcnet.orchestration.jobs.training.staleness import made_from
 from mcnet.report import learned
@@ -13,7 +13,8 @@ from mcnet.report.models import describe_comparison, describe_model
 from mcnet.report.page import write_page
 from mcnet.report.person import write_people
 from mcnet.report.quality import for_browser, worst_first, worst_pictures
-from mcnet.report.results import TITLES, Results
+from mcnet.report.results import Results
+from mcnet.report.risk import describe_risk
 from mcnet.report.study import (
     describe_division,
     people_by_group,
@@ -29,7 +30,7 @@ def run(job: Job) -> None:
     """Write the report and the people's pages."""
     results, settings, compared = Results(Path()), job.settings, job.params["compared"]
     clinical, scans = read_own_table(Path(paths.CLINICAL), text=True), worst_first(results.scans)
-    people, runs = (read_own_table(Path(paths.model(name)) / "people.tsv") for name in TITLES)
+    people, runs = (read_own_table(Path(paths.model(name)) / "people.tsv") for name in COMPARED)
     schedule = settings.study.visit_months, settings.study.visit_tolerance_months
     with_pages = write_people(results, scans, clinical, job.outputs["people"])
     write_page(
@@ -43,10 +44,11 @@ def run(job: Job) -> None:
         unused=unused_by_reason(read_own_table(Path(paths.UNUSED))),
         scans=for_browser(scans, with_pages),
         pictures=worst_pictures(scans),
-        models={model: describe_model(results, model) for model in TITLES},
+        models={model: describe_model(results, model) for model in COMPARED},
+        risk=describe_risk(results, settings.risk.thresholds),
         comparisons={
             model: describe_comparison(results, model, partial(made_from, task, compared[model]))
-            for model, task in TASK_SPECS.items()
+            for model, task in COMPARED.items()
         },
         regions=learned.top_regions(results),
         connectivity=learned.connectivity_over_time(results, settings.dfc.stride_s),

@@ -9,8 +9,10 @@ from mcnet.study.load import check_input
 
 OWN_FOLDERS = ("features", "models", "compare", "qc", "logs")
 INPUT_TABLES = ("mri", "pet", "volumes", "clinical", "runs", "scans", "participants")
-PREDICTION_HEADER = re.compile(rb"\Aparticipant_id.probability.spread.*warning.note\r?\n")
-PREDICTION_PAGE = re.compile(rb"(?s)<title>Probability of.*For research only")
+PREDICTION_HEADER = re.compile(
+    rb"\Aparticipant_id.(probability.spread|as_of_months.risk_1y).*warning.note\r?\n"
+)
+PREDICTION_PAGE = re.compile(rb"(?s)<title>(Probability|Risk) of.*For research only")
 
 
 def check_folders(source: Path, output: Path) -> None:
@@ -72,7 +74,7 @@ def check_prediction_file(out: Path, source: Path) -> None:
 
 def refuse_to_lose_model(folder: Path, why: str) -> None:
     """Stop if `folder` holds a trained model, now that none can be trained because of `why`."""
-    if (folder / paths.MODEL_DESCRIPTION).exists():
+    if (folder / paths.MODEL_DESCRIPTION).exists() and not (folder / paths.NOT_TRAINED).exists():
         raise InputError(
             f"The trained model in {folder} would be replaced by none. {why} If that is meant, "
             "move the model away, and run again."

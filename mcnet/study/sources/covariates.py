@@ -7,11 +7,32 @@ import pandas as pd
 
 from mcnet.settings import Settings
 from mcnet.study.sources.impossible_values import missing_codes
-from mcnet.tables.spelling import plain
+from mcnet.tables.spelling import NUMBER, plain
 from mcnet.tables.spreadsheets import Table
 
-RANGES = {"age": (0, 120), "mmse": (0, 30), "apoe4": (0, 2)}
 APOE = ("APOE4", "APOE", "APOE_genotype")
+# What `risk` takes by default, each with the other names that it is found under.
+SCORES = {
+    "age": (),
+    "sex": ("gender", "PTGENDER"),
+    "education": ("PTEDUCAT", "educ", "education_years", "years_of_education"),
+    "APOE4": APOE,
+    "MMSE": (),
+    "MoCA": (),
+    "CDRSB": ("CDRSUM", "CDRSOB"),
+    "ADAS11": ("ADAS_Cog11", "ADAS_Cog", "ADAS"),
+    "ADAS13": ("ADAS_Cog13",),
+    "FAQ": ("FAQTOTAL",),
+    "RAVLT_immediate": ("RAVLT",),
+    "LDELTOTAL": (),
+    "TRABSCOR": (),
+    "DIGITSCOR": (),
+}
+WORDS = {
+    "F/M": {"f": 0, "female": 0, "m": 1, "male": 1},
+    "no/yes": {"no": 0, "false": 0, "yes": 1, "true": 1},
+}
+RANGES = {"age": (0, 120), "mmse": (0, 30), "apoe4": (0, 2)}
 GENOTYPE = re.compile(r"(?i)(?:apoe)?\s*[eε]?([234])[\s/_,|-]*[eε]?([234])(?:\.0)?")
 # These do not change, so a later visit may tell them.
 TRAITS = re.compile(
@@ -21,8 +42,19 @@ TRAITS = re.compile(
 
 def wanted_covariates(settings: Settings) -> list[str]:
     """List the columns that are copied to the outputs. The others may identify people."""
+    scores = SCORES if settings.risk.scores is None else settings.risk.scores
     usual = ("age", "sex", "MMSE", "APOE4", settings.mcnet.site_column)
-    return list({plain(name): name for name in (*usual, *settings.mcnet.covariates)}.values())
+    return list({plain(n): n for n in (*usual, *scores, *settings.mcnet.covariates)}.values())
+
+
+def is_readable(text: str) -> bool:
+    """Tell whether a covariate's text is a number, or a word that stands for one."""
+    return bool(NUMBER.fullmatch(text)) or any(text.casefold() in x for x in WORDS.values())
+
+
+def has_scores(covariates: Mapping[str, str], settings: Settings) -> bool:
+    """Tell whether a visit holds anything that its person's other visits do not imply."""
+    return any(plain(name) != "age" and not is_trait(name, settings) for name in covariates)
 
 
 def is_trait(name: str, settings: Settings) -> bool:
@@ -36,7 +68,8 @@ def read_covariate(table: Table, name: str, settings: Settings, is_own: bool) ->
     A table that `is_own` was written by an earlier run, and is judged only where a model reads it.
     """
     is_apoe, is_modelled = plain(name) in map(plain, APOE), name in settings.mcnet.covariates
-    if not (column := table.find([name, *APOE] if is_apoe else [name])):
+    is_modelled |= plain(name) in map(plain, settings.risk.scores or ())
+    if not (column := table.find([name, *(APOE if is_apoe else SCORES.get(name, ()))])):
         return {}
     text = table.cells[column]
     if name == settings.mcnet.site_column:

@@ -66,6 +66,8 @@ def find_study(root: Path, settings: Settings) -> Found:
                 visits += [
                     replace(v, participant=s.participant, session=s.session) for s, v in rows
                 ]
+        elif modality == "T1w" and (path := find_table(root, "volumes")):
+            scans += _rows(read_table(path), modality, [])
     runs = []
     for path in sorted((root / "timeseries").glob("[!.]*.tsv")):
         if not (name_parts := re.fullmatch(r"(sub-[^_]+)(?:_(ses-[^_]+))?(_.+)?", path.stem)):
@@ -75,7 +77,7 @@ def find_study(root: Path, settings: Settings) -> Found:
         scan.sidecar, scan.named = _timing(path.with_suffix(".json")), bool(session)
         scan.shown_as = f"timeseries/{scan.name}.tsv"
         runs.append(scan)
-    if not scans and not runs:
+    if not scans and not runs and not (settings.clinical or find_table(root, "clinical")):
         raise InputError(f"{root} has no row in mri.tsv and no time series. Add the measures.")
     return Found(scans + _same_names(runs, scans), visits, unused=unused, regions=regions)
 
@@ -89,8 +91,8 @@ def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.D
     lines = [scan.sidecar["line"] for scan in scans]
     keys = [(scan.participant, scan.session) for scan in scans]
     rows = pd.DataFrame(keys, lines, ["participant_id", "session_id"])
-    if not scans:
-        return rows
+    if not scans or modality not in study.regions:
+        return rows[:0]
     table = _measures(Path(scans[0].path))
     measures = _regions(table, study.regions[modality]).loc[lines]
     if modality == "T1w" and (icv := table.find(ICV)):
@@ -108,13 +110,12 @@ def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.D
     return pd.concat([rows, measures], axis=1).reset_index(drop=True)
 
 
-def read_volumes(study: Study) -> pd.DataFrame:
+def read_volumes(study: Study, judged: bool = True) -> pd.DataFrame:
     """Read the folder's standard volumes, if it has any, for the T1s that are used."""
-    key, path = ["participant_id", "session_id"], find_table(Path(study.root), "volumes")
-    table = read_table(path) if path else None
+    key, used = ["participant_id", "session_id"], study.used("T1w")
+    table = read_table(path) if used and (path := find_table(Path(study.root), "volumes")) else None
     if table is None or not table.find(STANDARD_VOLUMES):
         return pd.DataFrame(columns=[*key, *STANDARD_VOLUMES])
-    used = study.used("T1w")
     rows, wanted = (
         pd.DataFrame([(scan.participant, scan.session) for scan in scans], columns=key)
         for scans in (_same_names(_rows(table, "T1w", []), used), used)
@@ -122,7 +123,12 @@ def read_volumes(study: Study) -> pd.DataFrame:
     for name in STANDARD_VOLUMES:
         column = table.find([name])
         rows[name] = table.numbers(column).to_numpy() if column else np.nan
-    return wanted.merge(rows)
+    rows = wanted.merge(rows.assign(line=table.cells.index)).set_index("line")
+    if judged:
+        impossible_values.refuse_impossible_icv(table, rows["icv_mm3"])
+        is_own = "Preprocessing" in study.provenance
+        impossible_values.refuse_impossible_measures(table, rows[STANDARD_VOLUMES[1:]], is_own)
+    return rows.reset_index(drop=True)
 
 
 def read_series(study: Study, judged: bool = True) -> Iterator[tuple[Scan, pd.DataFrame]]:
@@ -198,7 +204,7 @@ def _rows(table: Table, modality: Modality, regions: list[str]) -> list[Scan]:
     for line, person, session, blank in zip(people.index, people, sessions, empty, strict=True):
         if not person:
             raise table.fault(line, "the row is nobody's. Fill in participant_id.")
-        key = _labelled("sub", person), _labelled("ses", session) if session else ONLY_SESSION
+        key = labelled("sub", person), labelled("ses", session) if session else ONLY_SESSION
         if key in scans:
             cause = f"{person} has a second row for {session or 'one visit'}. Keep one, "
             raise table.fault(line, cause + "or tell them apart by a session_id column.")
@@ -210,7 +216,8 @@ def _rows(table: Table, modality: Modality, regions: list[str]) -> list[Scan]:
     return list(scans.values())
 
 
-def _labelled(prefix: str, name: str) -> str:
+def labelled(prefix: str, name: str) -> str:
+    """Put `sub-` or `ses-` before a name, once."""
     return f"{prefix}-" + re.sub(rf"(?i)^{prefix}-", "", name)
 
 

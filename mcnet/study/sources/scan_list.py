@@ -23,6 +23,12 @@ WORDS: dict[Modality, tuple[str, ...]] = {
 MODALITIES = {word: modality for modality, words in WORDS.items() for word in words}
 
 
+def lists_scans(path: Path) -> bool:
+    """Tell whether a table is meant as a list of scans, and not of diagnoses or scores."""
+    table = read_table(path, holding=PATH)
+    return bool(table.find([*PATH, "modality"]))
+
+
 def find_study(path: Path, settings: Settings) -> Found:
     """Read the scans, and any diagnoses, of a scan list."""
     table = read_table(path, holding=PATH)

@@ -20,24 +20,31 @@ OTHER_MODALITY = "its modality is not in the setting study.modalities"
 NOT_BASELINE = "only baselines are used (study.baseline_only)"
 
 
-def screen_scans(scans: list[Scan], settings: Settings) -> None:
-    """Leave out what the settings exclude."""
+def screen_scans(scans: list[Scan], people: set[str], settings: Settings) -> set[str]:
+    """Leave out what the settings exclude, and list the `people` who are excluded altogether."""
     excluded, unused = defaultdict(list), dict.fromkeys(settings.study.exclude)
     for name in settings.study.exclude:
         excluded[_spelling(name)].append(name)
+
+    def is_excluded(name: str) -> bool:
+        matches = [x for x in excluded.get(_spelling(name), ()) if not differ(x, name)]
+        for given in matches:
+            unused.pop(given, None)
+        return bool(matches)
+
     for scan in scans:
         names = (scan.participant, f"{scan.participant}_{scan.session}", Path(scan.path).name)
         if scan.modality not in settings.study.modalities:
             scan.left_out = OTHER_MODALITY
-        for name in names if excluded else ():
-            for given in (x for x in excluded.get(_spelling(name), ()) if not differ(x, name)):
-                scan.left_out = EXCLUDED
-                unused.pop(given, None)
+        if excluded and sum(map(is_excluded, names)):
+            scan.left_out = EXCLUDED
+    gone = set(filter(is_excluded, people))
     for name in unused:
         raise InputError(
             f"The setting study.exclude names '{name}', which matches no scan. "
             "Write a person as sub-01, a visit as sub-01_ses-M012, or a scan's file name."
         )
+    return gone
 
 
 def keep_baselines(scans: list[Scan], visits: list[Visit], settings: Settings) -> None:

@@ -67,7 +67,7 @@ def _use_calendar(sessions: list[Visit], visits: list[Visit]) -> None:
     offsets = [calendar[id(v)] - v.months for v in visits if v.day and v.months is not None]
     undated = [visit for visit in visits if visit.day is None and visit.months is not None]
     if undated and not offsets:
-        if sessions[0].named or sessions[0].day is None:
+        if not sessions or sessions[0].named or sessions[0].day is None:
             dated = next(each for each in visits if each.day)
             raise InputError(
                 f"{dated.source or dated.session}: this visit of {dated.participant} has a date, "

@@ -7,12 +7,14 @@ from mcnet.errors import InputError
 from mcnet.settings import Settings
 from mcnet.study.names import Names
 from mcnet.study.records import DAYS_PER_MONTH, Unused, Visit
-from mcnet.study.sources.covariates import is_trait
+from mcnet.study.sources.covariates import has_scores, is_trait
 from mcnet.study.timeline.clock import set_months
 from mcnet.study.timeline.dated_scans import SAME_VISIT_DAYS
 from mcnet.study.timeline.undated_diagnoses import refuse_if_label_in_doubt
 from mcnet.tables.place import Place
 from mcnet.tables.spelling import NUMBER, plain
+
+NOTHING = "it has no diagnosis, score or scan"
 
 
 def build_timeline(
@@ -20,11 +22,12 @@ def build_timeline(
 ) -> tuple[list[Visit], list[Unused]]:
     """Join a person's scanned `sessions` with their table `rows`, in order of time.
 
-    Month 0 is the first T1 with a diagnosis. Sessions that cannot be placed come last.
+    Month 0 is the first T1 with a diagnosis; without any scan, it is the table's own.
+    Sessions that cannot be placed come last.
     Also returns the rows whose diagnosis has no effect.
     """
     by_name = {visit.session: visit for visit in sessions}
-    personal, unscanned, unused = Visit(sessions[0].participant), [], []
+    personal, unscanned, unused = Visit((sessions or rows)[0].participant), [], []
     timed_files = {_file(row) for row in rows if not _is_untimed(row)}
     for name, row in Names(name for name in by_name if name).pair(rows, "session"):
         if name and _is_same_visit(by_name[name], row):
@@ -39,6 +42,8 @@ def build_timeline(
             _merge(personal, row)
         else:
             unscanned.append(replace(row))
+    if not sessions and not unscanned:
+        unscanned = [replace(personal, months=0.0)]
     set_months(sessions, unscanned)
     if not all(visit.named for visit in sessions):
         for row in unscanned:
@@ -47,7 +52,7 @@ def build_timeline(
     reach = tolerance_days / DAYS_PER_MONTH
     _borrow_diagnoses(visits, by_name, reach, settings)
 
-    placed = [visit for visit in visits if visit.session in by_name and visit.months is not None]
+    placed = [v for v in visits if (v.session in by_name or not sessions) and v.months is not None]
     candidates = [visit for visit in placed if visit.has_t1w] or placed
     if personal.diagnosis:
         # One diagnosis for the person says nothing of later visits, if we know which those are.
@@ -61,22 +66,28 @@ def build_timeline(
         _borrow_diagnoses(visits, by_name, reach, settings)
     baseline = next((visit for visit in candidates if visit.diagnosis), None)
     zero = (baseline or candidates[0]).months if candidates else None
+    if candidates and not sessions and not any(visit.day for visit in visits):
+        zero = 0.0
     untimed = [visit for visit in visits if visit.months is None]
+    scored = {id(visit) for visit in visits if has_scores(visit.covariates, settings)}
     for visit in visits:
         visit.covariates = personal.covariates | visit.covariates
         visit.months, visit.day = _since(visit.months, zero), None
         visit.diagnosis_months = _since(visit.diagnosis_months, zero)
 
-    kept = [v for v in visits if v.session in by_name or (v.diagnosis and v.months is not None)]
+    def is_kept(visit: Visit) -> bool:
+        tells = bool(visit.diagnosis) or id(visit) in scored
+        return visit.session in by_name or (tells and visit.months is not None)
+
     lost = [v for v in visits if v.diagnosis and v.months is None and v.session not in by_name]
     # Scans that nothing orders are measured on their own and flagged, and get no label at all.
     if not settings.study.baseline_only and (candidates or lost):
         refuse_if_label_in_doubt(visits, untimed, settings.study)
     cause = "its time is unknown" if candidates else "the time of the person's scans is unknown"
     unused += [_unused(visit, cause) for visit in lost]
-    idle = (v for v in visits if not v.diagnosis and v.session not in by_name)
-    unused += [_unused(visit, "it has neither a diagnosis nor a scan") for visit in idle]
-    return [replace(visit, source=None) for visit in kept], unused
+    for visit in (v for v in visits if not v.diagnosis and not is_kept(v)):
+        unused.append(_unused(visit, cause if id(visit) in scored else NOTHING))
+    return [replace(visit, source=None) for visit in visits if is_kept(visit)], unused
 
 
 def _file(row: Visit) -> tuple[str, ...]:
@@ -141,7 +152,9 @@ def _borrow_diagnoses(
                 visit.diagnosis, visit.diagnosis_months = nearest.diagnosis, months
                 known = _known_at(now, [p for p in diagnosed if abs(p[0] - now) <= reach], settings)
                 visit.covariates = known | visit.covariates
-                if nearest.session not in sessions:
+                is_later = months - now > SAME_VISIT_DAYS / DAYS_PER_MONTH
+                keeps_scores = is_later and has_scores(nearest.covariates, settings)
+                if nearest.session not in sessions and not keeps_scores:
                     visits[:] = [each for each in visits if each is not nearest]
 
 

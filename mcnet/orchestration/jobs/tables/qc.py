@@ -17,6 +17,8 @@ from mcnet.study.records import Scan, Study
 from mcnet.study.timeline.choice import keep
 from mcnet.tables.own import write_table
 
+COLUMNS = ["participant_id", "session_id", "modality", "status", "reason", "left_out", "picture"]
+
 
 def run(job: Job) -> None:
     """Write the three QC tables, or stop if every scan has failed."""
@@ -34,10 +36,10 @@ def run(job: Job) -> None:
             queue = [scan, *spares.get(scan.name, [])] if scan.modality == "T1w" else [scan]
             turns = _in_turn(queue, Status.load(Path(scan.files.verdict)))
             rows += [_row(each, status, study) for each, status in turns]
-    if all(row["status"] == "failed" for row in rows):
+    if rows and all(row["status"] == "failed" for row in rows):
         causes = "".join(f"\n  {row['file']}: {row['reason']}" for row in rows[:20])
         raise InputError(f"Every scan failed.{causes}")
-    write_table(pd.DataFrame(rows), job.outputs["table"])
+    write_table(pd.DataFrame(rows, columns=None if rows else COLUMNS), job.outputs["table"])
     ignored = [(shown_path(study.relative(path)), why) for path, why in study.ignored.items()]
     write_table(pd.DataFrame(ignored, columns=["file", "reason"]), job.outputs["ignored"])
     write_table(unused_table(study), job.outputs["unused"])

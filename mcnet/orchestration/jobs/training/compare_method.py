@@ -10,7 +10,7 @@ from mcnet.learning.comparison.registry import METHODS
 from mcnet.learning.comparison.tuning import BestOf
 from mcnet.learning.evaluation.folds import pool, run_fold, seed_fold
 from mcnet.learning.fitting import Method, NetworkMethod
-from mcnet.learning.tasks.registry import TASKS
+from mcnet.learning.tasks.registry import CLASSIFICATIONS
 from mcnet.learning.training import choose_device
 from mcnet.orchestration.jobs.job import Job
 from mcnet.tables.own import write_table
@@ -18,7 +18,11 @@ from mcnet.tables.own import write_table
 
 def run(job: Job) -> None:
     """Write the method's pooled predictions, and any errors of imputation."""
-    task, settings, folder = TASKS[job.params["task"]], job.settings, job.outputs["folder"]
+    task, settings, folder = (
+        CLASSIFICATIONS[job.params["task"]],
+        job.settings,
+        job.outputs["folder"],
+    )
     design = task.read(FeatureTables(job.inputs), settings)
     entry, own = METHODS[task.spec.name][job.params["method"]], getattr(settings, task.spec.name)
     device = choose_device(job.context["device"])

@@ -9,7 +9,7 @@ from mcnet import paths
 from mcnet.features.tables import FeatureTables
 from mcnet.learning.comparison.table import add_imputation_errors, compare_methods
 from mcnet.learning.evaluation.metrics import CROSS_VALIDATION
-from mcnet.learning.tasks.registry import TASKS
+from mcnet.learning.tasks.registry import CLASSIFICATIONS
 from mcnet.orchestration.jobs.job import Job
 from mcnet.orchestration.jobs.training.staleness import made_from
 from mcnet.report.charts import many_rocs
@@ -18,7 +18,11 @@ from mcnet.tables.own import read_own_table, write_table
 
 def run(job: Job) -> None:
     """Write the table, every prediction, and the ROC curves."""
-    task, settings, folder = TASKS[job.params["task"]], job.settings, job.outputs["folder"]
+    task, settings, folder = (
+        CLASSIFICATIONS[job.params["task"]],
+        job.settings,
+        job.outputs["folder"],
+    )
     design = task.read(FeatureTables(job.inputs), settings)
     folder.mkdir()
     (folder / paths.MADE_FROM).write_text(made_from(task.spec, job.params["compared"]))

@@ -1,4 +1,4 @@
-"""One fold of a task's main model, with the linear model beside it."""
+"""One fold of a task's model."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,6 @@ from safetensors.torch import save_file
 
 from mcnet import paths
 from mcnet.features.tables import FeatureTables
-from mcnet.learning.evaluation.folds import run_fold, seed_fold
 from mcnet.learning.store import WEIGHTS
 from mcnet.learning.tasks.registry import TASKS
 from mcnet.learning.training import choose_device
@@ -29,13 +28,9 @@ def run(job: Job) -> None:
 
     device = choose_device(job.context["device"])
     print(f"Training on {device}")
-    seed_fold(settings.seed, number)
-    method = task.build(design.inside, settings).to(device)
-    calibration, predictions = run_fold(method, design, number)
-    tables = {"predictions": predictions, "history": method.history.assign(round=number)}
-    tables["linear"] = run_fold(task.linear(), design, number)[1]
-    tables |= task.insights(method, design.inside.take(design.splits[number].test), in_full=True)
-    for name, table in tables.items():
+    fold = task.fit_fold(design, number, settings, device)
+    for name, table in fold.tables.items():
         write_table(table, folder / f"{name}.tsv")
-    save_file(method.cpu().state_dict(), folder / WEIGHTS)
-    (folder / "calibration.json").write_text(json.dumps(vars(calibration)))
+    save_file(fold.state, folder / WEIGHTS)
+    if fold.calibration:
+        (folder / "calibration.json").write_text(json.dumps(vars(fold.calibration)))

@@ -1,0 +1,1 @@
+"""The parts of the risk model: arrays in, arrays out."""
