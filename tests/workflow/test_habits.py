@@ -17,6 +17,7 @@ from mcnet.tables.own import read_own_table, write_table
 
 pytestmark = pytest.mark.xdist_group("real")
 SMALL = {"mcnet": {"rounds": 3, "hidden": 8, "epochs": [1, 1, 1], "outside_sites": ["S001"]}}
+SMALL["risk"] = {"rounds": 3}
 NOTHING = "Nothing to be done"
 
 

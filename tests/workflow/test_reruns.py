@@ -22,9 +22,10 @@ T1 += ["t1_hippocampus", "t1_volumes"]
 FOLLOWUP = ["followup_align", "followup_change", "followup_volumes"]
 PET, BOLD = ["pet_register", "pet_uptake"], ["bold_register", "bold_signals"]
 MCNET = ["mcnet_round"] * 3 + ["mcnet_model"]
+RISK = ["risk_round"] * 3 + ["risk_model"]
 BILSTM = ["bilstm_round"] * 3 + ["bilstm_model"]
 SERIES = ["timeseries", "connectivity", *BILSTM]
-NEW_MRI = ["mri_table", "qc_table", "clinical_table", *MCNET, *BILSTM]
+NEW_MRI = ["mri_table", "qc_table", "clinical_table", *MCNET, *BILSTM, *RISK]
 
 
 @pytest.fixture
@@ -85,13 +86,13 @@ def test_a_scan_with_another_time_and_then_with_only_other_content(study, planne
     assert planned() == Counter()
     scan.write_bytes(scan.read_bytes()[:-1] + b"!")
     os.utime(scan, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert planned() == Counter([*FOLLOWUP, "mri_table", "qc_table", *MCNET])
+    assert planned() == Counter([*FOLLOWUP, "mri_table", "qc_table", *MCNET, *RISK])
 
 
 def test_an_edited_diagnosis(study, planned):
     table = study / "sub-03" / "sub-03_sessions.tsv"
     table.write_text(table.read_text().replace("36\tCN", "36\tMCI"))
-    assert planned() == Counter(["clinical_table", *MCNET, *BILSTM])
+    assert planned() == Counter(["clinical_table", *MCNET, *BILSTM, *RISK])
 
 
 @pytest.mark.parametrize(
@@ -99,9 +100,14 @@ def test_an_edited_diagnosis(study, planned):
     [
         (
             {"pet": {"reference": "global"}},
-            ["pet_uptake"] * 15 + ["pet_table", "qc_table", "provenance", *MCNET, "bilstm_model"],
+            ["pet_uptake"] * 15
+            + ["pet_table", "qc_table", "provenance", *MCNET, *RISK, "bilstm_model"],
         ),
-        ({"dfc": {"window_s": 60}}, [*SERIES, "qc_table", "provenance", "mcnet_model"]),
+        (
+            {"dfc": {"window_s": 60}},
+            [*SERIES, "qc_table", "provenance", "mcnet_model", "risk_model"],
+        ),
+        ({"risk": {"thresholds": [0.3]}}, RISK),
         ({"mcnet": {"learning_rate": 0.01}}, MCNET),
         ({"mcnet": {"dropout": 0.5, "input_dropout": 0.1}}, MCNET),  # the defaults, swapped
         ({"device": "cpu"}, []),
@@ -115,7 +121,7 @@ def test_what_a_killed_run_was_writing(demo, planned):
     marker = demo / ".snakemake/incomplete" / urlsafe_b64encode(b"features/pet.tsv").decode()
     marker.write_text("{}")
     try:
-        assert planned() == Counter(["pet_table", *MCNET])
+        assert planned() == Counter(["pet_table", *MCNET, *RISK])
     finally:
         marker.unlink()
 
@@ -180,7 +186,7 @@ def test_an_edit_to_a_comment_and_then_to_the_segmentation(planned, checkout):
 
     module.write_text(module.read_text() + "PRIOR_WEIGHT = 0.4\n")
     scans = dict.fromkeys(T1[-3:], 10) | dict.fromkeys(PET, 15) | dict.fromkeys(BOLD, 8)
-    tables = Counter(["mri_table", "pet_table", "qc_table", *SERIES, *MCNET])
+    tables = Counter(["mri_table", "pet_table", "qc_table", *SERIES, *MCNET, *RISK])
     assert planned(checkout=checkout) == tables + Counter(scans | dict.fromkeys(FOLLOWUP, 20))
 
 

@@ -230,6 +230,14 @@ def test_one_t1_and_pet_are_predicted_as_their_features_are(demo, tmp_path):
     assert (row.participant_id, row.inputs) == ("sub-02", "MRI and PET")
 
 
+def test_the_risk_from_one_t1_and_an_age(demo):
+    t1 = next(demo.glob("sourcedata/demo/sub-02/ses-M000/anat/*"))
+    clinical = pd.DataFrame({"participant_id": ["sub-02"], "age": 70})
+    (row,) = package.predict(demo / "models/risk", t1, clinical=clinical).itertuples()
+    assert row.inputs == "age, MRI, volumes" and row.as_of_months == 0
+    assert 0 <= row.risk_1y <= row.risk_3y <= 1 and np.isnan(row.risk_5y)
+
+
 def test_a_run_in_which_everything_fails_fails(tmp_path, mcnet):
     (folder := tmp_path / "in/sub-01/anat").mkdir(parents=True)
     (folder / "sub-01_T1w.nii").write_text("not an image")
