@@ -102,6 +102,8 @@ def paquid() -> None:
         known = training.usable & (ill | (training.people["free_years"] >= 5))
         risks += [*LogisticRegression().fit(x[known], ill[known]).predict_proba(new[test.usable])]
     tested["landmark logistic regression"] = tested["risk"].assign(risk_5y=np.array(risks)[:, 1])
+    both = (tested["risk"]["risk_5y"] + tested["boosting"]["risk_5y"]) / 2
+    tested["risk and boosting"] = tested["risk"].assign(risk_5y=both)
     rows = []
     for name, own in tested.items():
         known = own[(ill := own["demented_years"] <= 5) | (own["free_years"] >= 5)]
@@ -123,6 +125,8 @@ def simulated() -> None:
         fits = MEMBERS | {"scores alone": lambda data: Predictor.fit(data.without_imaging())}
         for name, fit in fits.items() if seed == 71 else ():
             found[name] = risks_at_last_visit(fit(design.inside), patients, design)
+        if "boosting" in found:
+            found["risk and boosting"] = (found["risk"] + found["boosting"]) / 2
         for name, risks in found.items():
             rows.append({"seed": seed, "method": name})
             rows[-1]["3-year AUC"] = roc_auc_score(onsets <= 3, risks["risk_3y"])

@@ -15,6 +15,7 @@ from mcnet.catalogue.method_version import MEASURING_METHOD, measuring_method
 from mcnet.catalogue.tasks import TASK_SPECS
 from mcnet.commands.scans import PathLike, list_one_person
 from mcnet.errors import InputError
+from mcnet.features.clinical import unused_table
 from mcnet.features.importing import import_tables
 from mcnet.features.tables import FeatureTables
 from mcnet.learning.ensemble import TRAINED_ON
@@ -75,6 +76,7 @@ def predict(
             else:  # scores are not preprocessed
                 provenance = stored.provenance
             tables = import_tables(study, stored.regions, settings.dfc, scratch)
+            unused = unused_table(study)
         else:
             _check_method(stored, Path(model), MEASURING_METHOD, source)
             claim_work_folder(output := Path(work or scratch / "work").absolute())
@@ -82,7 +84,10 @@ def predict(
             provenance = json.loads((output / paths.PROVENANCE).read_text())
             parts = {name: output / path for name, path in task.spec.tables.items()}
             tables, notes = FeatureTables(parts, str(source)), _qc_notes(output)
+            unused = read_own_table(output / paths.UNUSED)
         table = task.predict(stored, tables, settings)
+    if task.spec.modality is None:  # every row of theirs counts
+        table = _with_unused(table, unused)
 
     people = table["participant_id"]
     warnings = table["warning"] + people.map(notes).fillna("")
@@ -119,9 +124,12 @@ def _as_input(
     """Turn tables into a feature folder, and one person's scans into a scan list."""
     if isinstance(source, pd.DataFrame) and (pet is None or isinstance(pet, pd.DataFrame)):
         (folder := scratch / "tables").mkdir()
-        is_mri = {*map(plain, map(str, source))} & {*map(plain, model.regions.get("mri", []))}
-        is_scores = "scores" in model.regions and not is_mri
-        _as_file(source, folder / ("clinical.tsv" if is_scores else "mri.tsv"))
+        columns, kinds = {plain(str(name)) for name in source}, ("mri", "volumes")
+        held = [kind for kind in kinds if columns & {*map(plain, model.regions.get(kind, []))}]
+        for name in held or ["clinical" if "scores" in model.regions else "mri"]:
+            _as_file(source, folder / f"{name}.tsv")
+        if held == ["volumes"]:  # an MRI table's own scores are read with it
+            _as_file(source, folder / "clinical.tsv")
         _as_file(pet, folder / "pet.tsv")
         return folder
     if isinstance(source, pd.DataFrame) or isinstance(pet, pd.DataFrame):
@@ -185,6 +193,20 @@ def _measure(
     with tempfile.TemporaryDirectory() as scratch:
         (file := Path(scratch) / "model.json").write_text(json.dumps(config))
         run_or_raise(source, output, ["features", "--configfile", str(file), *options])
+
+
+def _with_unused(table: pd.DataFrame, unused: pd.DataFrame) -> pd.DataFrame:
+    """Tell each person what of their rows had no effect, even if nothing else is left of them."""
+    own = unused.dropna(subset="participant_id").astype(str)
+    told = (
+        (own["table"] + ", " + own["place"] + ": " + own["reason"] + ". ")
+        .groupby(own["participant_id"])
+        .sum()
+    )
+    table = table.set_index("participant_id")
+    table = table.reindex(table.index.union(told.index))
+    warning = table["warning"].fillna("No risk. ") + told.reindex(table.index, fill_value="")
+    return table.assign(warning=warning).rename_axis("participant_id").reset_index()
 
 
 def _qc_notes(output: Path) -> dict[str, str]:

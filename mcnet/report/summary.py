@@ -48,7 +48,7 @@ def _model(results: Results, model: str) -> str:
     horizon = main_horizon(metrics)
     name, title = (f"auc_{horizon}", f"{horizon[:-1]}-year AUC") if horizon else ("auc", "AUC")
     if (found := metrics[metrics["metric"] == name]).empty:
-        return f"{TITLES[model]} gives no risk: too few people were followed for a year."
+        return f"{TITLES[model]} cannot be judged: too few people were followed."
     auc = found.iloc[0]
     others = "".join(f"; {text} {auc[key]:.2f}" for key, text in BESIDE.items() if key in auc)
     return (

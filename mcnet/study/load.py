@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mcnet.catalogue.standard_volumes import STANDARD_VOLUMES
 from mcnet.errors import InputError
 from mcnet.settings import Settings
 from mcnet.study.headers.image_header import IMAGE_SUFFIX
@@ -12,7 +13,7 @@ from mcnet.study.headers.sidecars import read_json
 from mcnet.study.names import Names, refuse_near_twins
 from mcnet.study.records import Found, Scan, Study, Unused, Visit
 from mcnet.study.sources import adni, bids, cohort_tables, feature_folder, oasis, scan_list
-from mcnet.study.sources.covariates import SCORES, is_readable
+from mcnet.study.sources.covariates import SCORES, has_scores, is_readable
 from mcnet.study.sources.diagnoses import (
     DATE,
     DIAGNOSIS,
@@ -21,6 +22,7 @@ from mcnet.study.sources.diagnoses import (
     read_visits,
     session_column,
 )
+from mcnet.study.sources.region_columns import AAL_SPELLINGS
 from mcnet.study.timeline.anchors import anchor_scans
 from mcnet.study.timeline.choice import choose_scans, keep_baselines, screen_scans
 from mcnet.study.timeline.duplicates import leave_out_duplicates
@@ -65,6 +67,8 @@ def load_study(source: Path, settings: Settings) -> Study:
         is_own = tabular and table.find(["has_t1w"]) and not settings.clinical
         if settings.study.without_scans or not found.scans or is_own:
             people = _with_unscanned(table, people)
+        if source.is_file() and tabular and not settings.clinical:
+            _refuse_measures(table)
         rows += _read_clinical(table, people, settings)
 
     excluded = screen_scans(found.scans, people.known, settings)
@@ -119,6 +123,15 @@ def is_tabular(source: Path) -> bool:
     return not has_scans and any(feature_folder.find_table(source, name) for name in tables)
 
 
+def _refuse_measures(table: Table) -> None:
+    """Stop at regional measures in a table that is given alone: they would go unread."""
+    if column := table.find([*AAL_SPELLINGS, *STANDARD_VOLUMES[1:], "Left-Hippocampus"]):
+        raise InputError(
+            f"{table.path} holds measures such as {column}, but a table alone is read for its "
+            "diagnoses and scores. Put it into a folder as mri.tsv or mri.csv, and give that."
+        )
+
+
 def _with_unscanned(table: Table, people: Names) -> Names:
     """Add those who stand in the diagnosis table alone."""
     places = table.first_lines(table.need(PARTICIPANT))
@@ -136,7 +149,7 @@ def _unreadable_scores(rows_of: dict[str, list[Visit]], settings: Settings) -> l
         for person, rows in rows_of.items()
         for row in rows
         for name, text in row.covariates.items()
-        if row.source and name in names and not is_readable(text)
+        if row.source and name in names and not is_readable(name, text)
     ]
 
 
@@ -234,8 +247,9 @@ def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visi
     rows = read_visits(replace(table, cells=cells), settings)
     counts = Counter(row.participant for row in rows)
     timed = session_column(table) or table.find((*MONTHS, *DATE))
-    for row in (row for row in rows if row.diagnosis and counts[row.participant] > 1):
-        if row.session is None and row.day is None and row.months is None:
+    for row in (row for row in rows if counts[row.participant] > 1):
+        matters = row.diagnosis or (not timed and has_scores(row.covariates, settings))
+        if matters and row.session is None and row.day is None and row.months is None:
             remedy = (
                 f"Fill in {timed}" if timed else "Add a 'session_id', 'months' or 'date' column"
             )

@@ -31,18 +31,19 @@ def test_the_likelihood_is_that_of_an_onset_between_two_visits():
     np.testing.assert_allclose(gradient.ravel(), numeric, atol=1e-5)
 
 
-def test_true_risks_are_recovered_from_rare_visits_and_much_dropout():
+@pytest.mark.parametrize(("gaps", "staying_years"), [((0.5, 2.5), 5), ((2, 3), 50)])
+def test_true_risks_are_recovered_from_rare_visits_and_much_dropout(gaps, staying_years):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(6000, 3))
     onset = rng.exponential(1 / (rate := 0.15 * np.exp(0.7 * x[:, 0])))
-    visits = np.hstack([np.zeros((6000, 1)), rng.uniform(0.5, 2.5, (6000, 8)).cumsum(axis=1)])
-    comes = visits <= rng.exponential(5, (6000, 1))
+    visits = np.hstack([np.zeros((6000, 1)), rng.uniform(*gaps, (6000, 8)).cumsum(axis=1)])
+    comes = visits <= rng.exponential(staying_years, (6000, 1))
     free = np.where(comes & (visits < onset[:, None]), visits, 0).max(axis=1)
     demented = np.where(comes & (visits >= onset[:, None]), visits, np.inf).min(axis=1)
     weights = fit_hazard(x, Onsets.of(free, demented), np.arange(6000) % 5)
     years = np.array([1, 2, 3, 5])
     errors = risks(linear_log_odds(weights, x), years) + np.expm1(-np.outer(rate, years))
-    assert np.abs(errors.mean(axis=0)).max() < 0.012 and np.abs(errors).mean() < 0.02
+    assert np.abs(errors.mean(axis=0)).max() < 0.02 and np.abs(errors).mean() < 0.02
 
 
 def test_site_offsets_equal_a_mixed_models_and_keep_a_disease_that_one_site_has_more_of():

@@ -13,7 +13,9 @@ from mcnet.tables.own import read_own_table, write_table
 pytestmark = pytest.mark.xdist_group("risk")
 
 
-def test_a_diagnosis_table_alone_gives_a_model_a_report_and_predictions(tmp_path, mcnet):
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, mcnet):
+    tmp_path = tmp_path_factory.mktemp("risk")
     simulate_histories(tmp_path / "all", 250)
     clinical = read_own_table(tmp_path / "all/clinical.tsv")
     (folder := tmp_path / "scores").mkdir()
@@ -21,6 +23,32 @@ def test_a_diagnosis_table_alone_gives_a_model_a_report_and_predictions(tmp_path
     options = ["--cores", "1", "--config", "risk.rounds=3", "mcnet.outside_sites=[s02]"]
     out = tmp_path / "out"
     assert "3-year AUC" in mcnet("run", folder, out, *options).stderr
+    return out, clinical
+
+
+PATIENT = pd.DataFrame({"id": "p", "months": [0, 12, 24], "dx": "MCI", "MMSE": [29, 27, 25]})
+
+
+def test_a_patients_rows_as_they_are_really_typed(study):
+    def predict(table):
+        return package.predict(study[0] / "models/risk", table).set_index("participant_id")
+
+    expected = predict(PATIENT)["risk_3y"]
+    for table in (pd.concat([PATIENT, PATIENT]), PATIENT.drop(columns="dx"), PATIENT[::-1]):
+        pd.testing.assert_series_equal(predict(table)["risk_3y"], expected)
+    other = pd.DataFrame({"id": "q", "visit": ["v1", "v2"], "MMSE": 28})
+    warnings = predict(pd.concat([PATIENT.assign(MMSE=[29, 27, "25/30"]), other]))["warning"]
+    assert "line 4: its MMSE is no number" in warnings["sub-p"]
+    assert warnings["sub-q"].startswith("No risk.") and "time" in warnings["sub-q"]
+    with pytest.raises(package.InputError, match="nothing to tell their visits apart"):
+        predict(PATIENT[["id", "MMSE"]])
+    with pytest.raises(package.InputError, match="a code for a missing value"):
+        predict(PATIENT[:1].assign(ADAS13=-1))
+
+
+def test_a_diagnosis_table_alone_gives_a_model_a_report_and_predictions(study, tmp_path, mcnet):
+    (out, clinical), folder = study, tmp_path / "new"
+    folder.mkdir()
     assert "Calibration slope" in (out / "report.html").read_text()
 
     model = out / "models/risk"
@@ -66,3 +94,8 @@ def test_real_controls_give_norms_without_any_outcome(tmp_path, real_data):
         (found["hippocampus_left_centile"] < 5).groupby(oasis["diagnosis"][1::2].to_numpy()).mean()
     )
     assert 0.01 < low["CN"] < 0.1 and low["AD"] > 0.4
+
+    in_ml = oasis[1:2][[*names.values(), "icv_mm3", "Age", "Gender"]]
+    in_ml[["hippocampus_left_mm3", "icv_mm3"]] /= 1000
+    (row,) = package.predict(tmp_path / "out/models/risk", in_ml).itertuples()
+    assert np.isnan(row.hippocampus_left_centile) and "units" in row.warning

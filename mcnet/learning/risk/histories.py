@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mcnet.catalogue.standard_volumes import STANDARD_VOLUMES
 from mcnet.learning.tasks.cohort import KEY, MIN_SHARE_WITH_ICV
 from mcnet.learning.tasks.covariates import read_covariates
 from mcnet.settings import Settings
@@ -29,7 +28,7 @@ class Reading:
     divided: list[str]  # the volumes that are over intracranial volume
     coding: dict[str, str]  # of each score in the user's table
     at_risk: list[str]  # the diagnoses that risk is predicted from
-    sites: list[str]
+    sites: list[str]  # those that are learnt from
     normed: list[str]  # the volumes that get centiles
 
 
@@ -97,7 +96,9 @@ def build_histories(
     They are read `like` a trained model's, if that is given.
     """
     visits = clinical.astype({"months": float, "diagnosis_months": float}).dropna(subset="months")
-    visits = visits.sort_values(["participant_id", "months"], kind="stable", ignore_index=True)
+    visits = visits.drop_duplicates().sort_values(
+        ["participant_id", "months"], kind="stable", ignore_index=True
+    )
     scores, names, coding = _scores(visits, settings, like)
     at_visits = {name: _at_visits(table, visits) for name, table in tables.items()}
     at_visits["scores"] = scores
@@ -111,7 +112,9 @@ def build_histories(
     regions = {name: _measures(at_visits[name]) for name in tables} | {"scores": names}
     regions = like.regions if like else regions
     regions = {name: own for name, own in regions.items() if own or name == "scores"}
-    divided = like.divided if like else _to_divide(at_visits["mri"], regions, people)
+    structural = pd.concat([at_visits["mri"], at_visits["volumes"]], axis=1)
+    people["has_t1w"] = structural.notna().any(axis=1)
+    divided = like.divided if like else _to_divide(at_visits, regions, people)
     views = {}
     for name, columns in regions.items():
         at_visits[name] = at_visits[name].reindex(columns=columns)
@@ -122,7 +125,9 @@ def build_histories(
     people["site"] = people["site"].str.casefold().map(spelled := {x.casefold(): x for x in sites})
     people["site"] = people["site"].astype("string")
     normed = regions.get("volumes") or volume_columns(at_visits["mri"][regions.get("mri", [])])
-    reading = like or Reading(regions, divided, coding, [*stages], [*spelled.values()], normed)
+    outside = {site.casefold() for site in settings.mcnet.outside_sites}
+    inside = [site for key, site in spelled.items() if key not in outside]
+    reading = like or Reading(regions, divided, coding, [*stages], inside, normed)
     volumes = at_visits["volumes" if "volumes" in regions else "mri"]
     return Histories(people, views, volumes.reindex(columns=reading.normed), reading)
 
@@ -135,12 +140,15 @@ def _scores(
     spelled = {plain(name): name for name in (*(chosen or ()), *SCORES)}
     names = [*dict.fromkeys(spelled[plain(n)] for n in (SCORES if chosen is None else chosen))]
     columns, text = {plain(name): name for name in visits}, pd.DataFrame(index=visits.index)
+    taken = visits["diagnosis_months"].fillna(visits["months"])
     for name in ("age", "sex", *(like.regions["scores"] if like else names)):
         cells = visits.get(columns.get(plain(name)), pd.Series(np.nan, visits.index))
         # Unless the user chose the column, an odd cell is missing, as qc/unused.tsv says.
         is_chosen = chosen is not None and name in names
-        readable = [x for x in cells.dropna().unique() if is_chosen or is_readable(x)]
-        text[name] = cells.where(cells.isin(readable))
+        readable = [x for x in cells.dropna().unique() if is_chosen or is_readable(name, x)]
+        # A second scan of one visit has borrowed its scores, which were taken only once.
+        is_repeat = pd.concat([visits["participant_id"], taken, cells], axis=1).duplicated()
+        text[name] = cells.where(cells.isin(readable) & ~is_repeat)
     text = text.set_axis(visits["participant_id"])
     values, coding = read_covariates(text, list(text), like.coding if like else None)
     return pd.DataFrame(values, columns=text.columns), [n for n in names if n in coding], coding
@@ -154,13 +162,14 @@ def _measures(table: pd.DataFrame) -> list[str]:
     return [name for name in table if name != ICV and table[name].notna().any()]
 
 
-def _to_divide(mri: pd.DataFrame, regions: dict[str, list[str]], people: pd.DataFrame) -> list[str]:
-    """List the volumes, if nearly every scan has an intracranial volume."""
-    own = mri[regions.get("mri", [])]
-    scanned = people[own.notna().any(axis=1) | people[ICV].notna()]
-    if scanned.empty or scanned[ICV].notna().mean() < MIN_SHARE_WITH_ICV:
+def _to_divide(
+    tables: dict[str, pd.DataFrame], regions: dict[str, list[str]], people: pd.DataFrame
+) -> list[str]:
+    """List the volumes, if nearly every scan has an intracranial volume. Z-scores are none."""
+    if not people[ICV][people["has_t1w"]].notna().mean() >= MIN_SHARE_WITH_ICV:
         return []
-    return volume_columns(own) + [n for n in regions.get("volumes", []) if n in STANDARD_VOLUMES]
+    standard = [name for name in regions.get("volumes", []) if tables["volumes"][name].min() >= 0]
+    return volume_columns(tables["mri"][regions.get("mri", [])]) + standard
 
 
 def _facts(visits: pd.DataFrame, tables: dict[str, pd.DataFrame], site: str) -> pd.DataFrame:

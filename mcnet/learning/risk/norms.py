@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from mcnet.learning.ensemble import FAR_IN_ONE
 from mcnet.learning.risk.histories import ICV, Histories
 from mcnet.learning.risk.views import Standard, site_offsets
 from mcnet.learning.scaling import without_wild
@@ -14,6 +15,7 @@ MIN_CONTROLS = 20
 MIN_SHARE_KNOWN = 0.8  # of the controls, for sex or head size to be a term
 AGE_MARGIN_YEARS = 5  # beyond the controls' ages there is no centile
 MIN_CHANGE_YEARS = 0.4
+OTHER_UNIT = 100  # times the expected volume, or a hundredth of it
 QUANTILES = (np.arange(200) + 0.5) / 200
 STEADY_SPREAD = 50  # controls' worth of belief that the spread does not change with age
 FACTS = ["age", "sex", ICV]
@@ -56,9 +58,11 @@ class Norms:
         design, (low, high) = _terms(self.facts, data), self.ages
         ages = data.people["age"].to_numpy(float)
         design[~((ages >= low - AGE_MARGIN_YEARS) & (ages <= high + AGE_MARGIN_YEARS))] = np.nan
+        design[np.abs(design[:, -1]) > FAR_IN_ONE] = np.nan  # a head size in another unit
         variance = (design[:, :2] @ self.spread).clip(self.spread[0] / 2) ** 2
         variance += ~self.offsets[data.site].any(axis=1, keepdims=True) * self.site_variance
-        z = (_logs(data) - self.offsets[data.site] - design @ self.mean) / np.sqrt(variance)
+        z = (gap := _logs(data) - self.offsets[data.site] - design @ self.mean) / np.sqrt(variance)
+        z[(np.abs(z) > FAR_IN_ONE) & (np.abs(gap) > np.log(OTHER_UNIT))] = np.nan
         # The residuals' distribution, smoothed by Silverman's rule without being widened.
         width = (1.06 * self.controls.clip(MIN_CONTROLS) ** -0.2).clip(max=1)
         below = sum(ndtr((z - r * np.sqrt(1 - width**2)) / width) for r in self.residuals)

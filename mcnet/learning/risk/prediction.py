@@ -22,6 +22,11 @@ from mcnet.learning.tasks.conversion_prediction import (
 from mcnet.settings import Settings
 
 TITLES = {"mri": "MRI", "volumes": "volumes", "pet": "PET"}
+ONE_VISIT = 1  # month: a scan and a test this near are not a visit and the one before
+NO_CENTILES = (
+    "No centiles: they need sex, intracranial volume, an age like the controls', and the units of "
+    "the training study. "
+)
 ONLY_NORMS = "No risk: the model's study had too few outcomes, so it has only norms. "
 
 
@@ -51,7 +56,10 @@ def predict_risk(model: StoredModel, tables: FeatureTables, settings: Settings) 
     if (visits := data.people).empty:
         raise InputError(f"{tables.origin} has no visit with a time. Give each a date or months.")
     person = visits["participant_id"]
-    last, before = (person.groupby(person).nth(n).index.to_numpy() for n in (-1, -2))
+    is_earlier = visits["months"].groupby(person).transform("last") - visits["months"] > ONE_VISIT
+    last, before = (
+        x.drop_duplicates(keep="last").index.to_numpy() for x in (person, person[is_earlier])
+    )
     horizons = model.particulars["horizons"]
 
     def risks_at(rows: np.ndarray, prefix: str) -> pd.DataFrame:
@@ -79,6 +87,8 @@ def predict_risk(model: StoredModel, tables: FeatureTables, settings: Settings) 
     warnings[known_scans(data).isin(model.training_scans).groupby(person).any()] += (
         f"{TRAINED_ON}. "
     )
+    is_blank = table.filter(regex="_centile$").isna().all(axis=1) & np.isfinite(norms.mean).any()
+    warnings[is_blank & (faults == "") & visits["has_t1w"].groupby(person).any()] += NO_CENTILES
     table = table.assign(warning=warnings).reindex(clinical["participant_id"].unique())
     table["warning"] = table["warning"].fillna("")
     untimed = clinical["participant_id"][clinical["months"].isna()].unique()
@@ -150,15 +160,13 @@ def _doubts(data: Histories, now: pd.DataFrame) -> pd.Series:
     doubts[is_other] += f"The model is for {' and '.join(reading.at_risk)}, not their diagnosis. "
     lacking = _listed(~given[reading.regions["scores"]])
     doubts[lacking != ""] += "Inferred from the rest: " + lacking + ". "
-    scanned = data.volumes.notna().any(axis=1)
+    doubts[now["diagnosis"].isna()] += f"They are taken to have {' or '.join(reading.at_risk)}. "
     if reading.divided:
-        undivided = (scanned & data.people[ICV].isna()).groupby(person).any()
+        undivided = (data.people["has_t1w"] & data.people[ICV].isna()).groupby(person).any()
         doubts[undivided] += "Volumes without an intracranial volume are not used. "
-    if len(reading.sites) > 1:
+    if reading.sites:
         has_scans = given.filter(TITLES.values()).any(axis=1)
         is_new = pd.Series(data.site < 0).groupby(person).last() & has_scans
+        is_new &= now["site"].notna() | (len(reading.sites) > 1)
         doubts[is_new] += "Their site is unknown to the model, so no offset was taken out. "
-    if reading.normed and "age" in reading.coding:
-        is_ageless = scanned.groupby(person).any() & now["age"].isna()
-        doubts[is_ageless] += "Centiles need an age. "
     return doubts

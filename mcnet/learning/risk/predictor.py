@@ -49,7 +49,9 @@ class Features:
         years, ages = data.people[["years", "age"]].to_numpy(float).T
         level, slope = self.trajectories.so_far(series, years, data.person, rows)
         latest = pd.DataFrame(series).groupby(data.person).ffill().to_numpy()[rows]
-        since = pd.Series(years).where(data.people["at_risk"]).groupby(data.person).cummin()
+        at_risk = data.people["at_risk"] | data.people["diagnosis"].isna()
+        ages = ages if "age" in data.regions["scores"] else 0 * years
+        since = pd.Series(years).where(at_risk).groupby(data.person).cummin()
         at_risk_years = (years - since.groupby(data.person).ffill()).fillna(0).to_numpy()
         times = np.log1p(years[rows]), np.log1p(at_risk_years[rows]), ages[rows]
         return np.column_stack([level, SLOPE_YEARS * slope, latest - level, *times])

@@ -51,7 +51,7 @@ class Risk(Task[Histories]):
         inside = data.take(np.flatnonzero(~apart))
         people = inside.people[["participant_id"]].assign(label=_groups(inside).map(_LABELS))
         splits = make_splits(people, settings.risk.rounds, settings.seed)
-        return Design(data, inside, outside, splits)
+        return Design(data, inside, outside, [] if _lack(inside) else splits)
 
     def people(self, design: Design[Histories]) -> pd.DataFrame:
         """Give each person's group, first site, and number of visits."""
@@ -154,6 +154,8 @@ class Risk(Task[Histories]):
         """Explain why there are no folds."""
         data = design.inside
         counts = _groups(data)[~data.people["participant_id"].duplicated()].value_counts()
+        if min(counts.get(name, 0) for name in _LABELS) >= MIN_FOLDS:
+            return _lack(data)
         return (
             f"Training needs at least {MIN_FOLDS} people who went from "
             f"{' or '.join(data.reading.at_risk)} to dementia, and {MIN_FOLDS} who were followed "
@@ -170,6 +172,13 @@ def _groups(data: Histories) -> pd.Series:
     visits["converts"] = visits["usable"] & np.isfinite(visits["demented_years"])
     ever = visits[["converts", "usable", "at_risk"]].groupby(data.person).transform("any")
     return pd.Series(np.select(list(ever.to_numpy(bool).T), GROUPS[:-1], NEVER), dtype=object)
+
+
+def _lack(data: Histories) -> str:
+    """Say what forbids training, if anything, however many people there are."""
+    if not any(data.regions.values()):
+        return "The study has neither scans nor scores. Name columns in the setting risk.scores."
+    return "" if supported_horizons(data) else "Too few people were followed for a year."
 
 
 def _all_but(data: Histories, rows: np.ndarray) -> Histories:

@@ -62,6 +62,6 @@ def _agrees(name: str, given: str, trained: str) -> bool:
     """Nobody can tell which of 0 and 1 is female, but 0 is always no."""
     if SEX.fullmatch(name) or "F/M" in (given, trained):
         return set(given.split("/")) <= set(trained.split("/"))
-    if "no/yes" in (given, trained):
+    if "no/yes" in (given, trained) or (trained == "0/1" and "apoe" not in name.casefold()):
         return {given, trained} <= {"no/yes", "0/1", "0", "1"}
     return not trained.startswith("genotypes")

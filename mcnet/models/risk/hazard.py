@@ -6,8 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-EDGES_YEARS = np.array([0, 0.5, 1, 2, 3, 4, 5, 7])  # the hazard is constant within a period
-_LOG_MIDDLES = np.log(EDGES_YEARS[:-1] + np.diff(EDGES_YEARS) / 2)
+# The hazard is constant within a period. The last has no end: to censor only the onsets that
+# straddle an end would take cases away, and leave their controls.
+EDGES_YEARS = np.array([0, 0.5, 1, 2, 3, 4, 5, 7, np.inf])
+_LOG_MIDDLES = np.log(EDGES_YEARS[:-1] + np.diff(EDGES_YEARS).clip(max=4) / 2)
 _TIME = (_LOG_MIDDLES - _LOG_MIDDLES.mean()) / _LOG_MIDDLES.std()
 BASIS = np.vander(_TIME, 3, increasing=True).T  # (terms, periods): each effect's course in time
 TERM_PENALTIES = np.array([1, 10, 100])  # an effect is expected to change little with time
@@ -36,10 +38,10 @@ class Onsets:
 
     @classmethod
     def of(cls, free_years: np.ndarray, demented_years: np.ndarray) -> "Onsets":
-        """Read the bounds. An onset that may lie past the last period counts as censored."""
-        free, is_seen = years_in_periods(free_years), demented_years <= EDGES_YEARS[-1]
+        """Read the last time without dementia, and the first with it, which may be infinite."""
         until = np.maximum(demented_years, free_years + SAME_DAY_YEARS)
-        return cls(free, (years_in_periods(until) - free) * is_seen[:, None])
+        free = years_in_periods(free_years)
+        return cls(free, years_in_periods(np.where(np.isfinite(until), until, free_years)) - free)
 
     def take(self, rows: np.ndarray) -> "Onsets":
         """Copy these visits."""

@@ -47,9 +47,10 @@ def wanted_covariates(settings: Settings) -> list[str]:
     return list({plain(n): n for n in (*usual, *scores, *settings.mcnet.covariates)}.values())
 
 
-def is_readable(text: str) -> bool:
-    """Tell whether a covariate's text is a number, or a word that stands for one."""
-    return bool(NUMBER.fullmatch(text)) or any(text.casefold() in x for x in WORDS.values())
+def is_readable(name: str, text: str) -> bool:
+    """Tell whether the text of one of the usual `SCORES` is a number, or stands for one."""
+    words = {"sex": WORDS["F/M"], "APOE4": WORDS["no/yes"]}.get(name, {})
+    return bool(NUMBER.fullmatch(text)) or text.casefold() in words
 
 
 def has_scores(covariates: Mapping[str, str], settings: Settings) -> bool:
@@ -82,7 +83,7 @@ def read_covariate(table: Table, name: str, settings: Settings, is_own: bool) ->
     if is_apoe and plain(column) != plain(name) and not is_modelled:
         return text[numbers.between(0, 2)].to_dict()  # we only guess that it is the genotype
     if is_modelled or not is_own:
-        _refuse_impossible(table, column, numbers, RANGES.get("apoe4" if is_apoe else plain(name)))
+        _refuse_impossible(table, column, numbers, "APOE4" if is_apoe else name)
     return text.to_dict()
 
 
@@ -90,14 +91,12 @@ def _e4_alleles(text: str) -> str:
     return str(alleles.groups().count("4")) if (alleles := GENOTYPE.fullmatch(text)) else text
 
 
-def _refuse_impossible(
-    table: Table, column: str, numbers: pd.Series, limits: tuple[int, int] | None
-) -> None:
-    if limits:
+def _refuse_impossible(table: Table, column: str, numbers: pd.Series, name: str) -> None:
+    if limits := RANGES.get(plain(name)):
         wrong = numbers.notna() & ~numbers.between(*limits)
         cause = f"outside {limits[0]} to {limits[1]}"
     else:
-        is_signed = set(numbers.dropna()) <= {-1, 0, 1}
+        is_signed = set(numbers.dropna()) <= {-1, 0, 1} and (name == "sex" or name not in SCORES)
         wrong, cause = missing_codes(numbers) & (not is_signed), "a code for a missing value"
     for line in numbers.index[wrong][:1]:
         cell = table.cells[column][line]

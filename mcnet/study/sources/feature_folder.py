@@ -67,7 +67,15 @@ def find_study(root: Path, settings: Settings) -> Found:
                     replace(v, participant=s.participant, session=s.session) for s, v in rows
                 ]
         elif modality == "T1w" and (path := find_table(root, "volumes")):
-            scans += _rows(read_table(path), modality, [])
+            scans += _rows(_measures(path), modality, [])
+    if "T1w" in regions and (table := _volumes(root)):
+        t1s = [scan for scan in scans if scan.modality == "T1w"]
+        names = {scan.name for scan in t1s}
+        unused += [
+            Unused(table.where(s.sidecar["line"]), "the MRI table lacks this visit", s.participant)
+            for s in _same_names(_rows(table, "T1w", []), t1s)
+            if s.name not in names
+        ]
     runs = []
     for path in sorted((root / "timeseries").glob("[!.]*.tsv")):
         if not (name_parts := re.fullmatch(r"(sub-[^_]+)(?:_(ses-[^_]+))?(_.+)?", path.stem)):
@@ -113,8 +121,7 @@ def read_measures(study: Study, modality: Modality, judged: bool = True) -> pd.D
 def read_volumes(study: Study, judged: bool = True) -> pd.DataFrame:
     """Read the folder's standard volumes, if it has any, for the T1s that are used."""
     key, used = ["participant_id", "session_id"], study.used("T1w")
-    table = read_table(path) if used and (path := find_table(Path(study.root), "volumes")) else None
-    if table is None or not table.find(STANDARD_VOLUMES):
+    if not used or (table := _volumes(Path(study.root))) is None:
         return pd.DataFrame(columns=[*key, *STANDARD_VOLUMES])
     rows, wanted = (
         pd.DataFrame([(scan.participant, scan.session) for scan in scans], columns=key)
@@ -169,12 +176,17 @@ def read_motion(root: Path) -> dict[str, float]:
     )
 
 
+def _volumes(root: Path) -> Table | None:
+    table = _measures(path) if (path := find_table(root, "volumes")) else None
+    return table if table and table.find(STANDARD_VOLUMES) else None
+
+
 def _measures(path: Path) -> Table:
-    """mri.tsv and pet.tsv are wanted twice: for their rows, then for their values."""
+    """Read a table of measures once, though it is wanted for its rows and then for its values."""
     return _remembered(path, (path.stat().st_mtime_ns, path.stat().st_size))
 
 
-@lru_cache(len(TABLES))
+@lru_cache(len(TABLES) + 1)
 def _remembered(path: Path, stamp: tuple[int, int]) -> Table:
     return read_table(path)
 

@@ -70,13 +70,15 @@ def build_timeline(
         zero = 0.0
     untimed = [visit for visit in visits if visit.months is None]
     scored = {id(visit) for visit in visits if has_scores(visit.covariates, settings)}
+    # Scores without a time are the baseline's, as a diagnosis is; they were not taken again.
+    lasting = {k: x for k, x in personal.covariates.items() if not has_scores({k: x}, settings)}
     for visit in visits:
-        visit.covariates = personal.covariates | visit.covariates
         visit.months, visit.day = _since(visit.months, zero), None
+        visit.covariates = (lasting if visit.months else personal.covariates) | visit.covariates
         visit.diagnosis_months = _since(visit.diagnosis_months, zero)
 
     def is_kept(visit: Visit) -> bool:
-        tells = bool(visit.diagnosis) or id(visit) in scored
+        tells = bool(visit.diagnosis) or id(visit) in scored or len(visits) == 1
         return visit.session in by_name or (tells and visit.months is not None)
 
     lost = [v for v in visits if v.diagnosis and v.months is None and v.session not in by_name]
