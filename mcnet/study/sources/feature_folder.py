@@ -68,12 +68,14 @@ def find_study(root: Path, settings: Settings) -> Found:
                 ]
         elif modality == "T1w" and (path := find_table(root, "volumes")):
             scans += _rows(_measures(path), modality, [])
-    if "T1w" in regions and (table := _volumes(root)):
+    if "T1w" in regions and (volumes := _volumes(root)):
         t1s = [scan for scan in scans if scan.modality == "T1w"]
         names = {scan.name for scan in t1s}
         unused += [
-            Unused(table.where(s.sidecar["line"]), "the MRI table lacks this visit", s.participant)
-            for s in _same_names(_rows(table, "T1w", []), t1s)
+            Unused(
+                volumes.where(s.sidecar["line"]), "the MRI table lacks this visit", s.participant
+            )
+            for s in _same_names(_rows(volumes, "T1w", []), t1s)
             if s.name not in names
         ]
     runs = []
