@@ -55,7 +55,7 @@ def compare(name: str, *settings: str) -> None:
 
 for difference in ("order", "static"):
     if not (bench.work / difference).exists():
-        simulate_runs(bench.work / difference, 120, seed=21, difference=difference)
+        simulate_runs(bench.work / difference, 120, seed=23, difference=difference)
     compare(difference, "compare.bilstm=[static-svm]")
 
 real, folder = bench.heads.parent / "cni2019", bench.work / "cni2019"

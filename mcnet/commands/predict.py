@@ -13,7 +13,8 @@ from mcnet import paths
 from mcnet.catalogue.atlases import AAL
 from mcnet.catalogue.method_version import MEASURING_METHOD, measuring_method
 from mcnet.catalogue.tasks import TASK_SPECS
-from mcnet.commands.scans import PathLike, list_one_person
+from mcnet.commands.new_people import as_file, as_input
+from mcnet.commands.scans import PathLike
 from mcnet.errors import InputError
 from mcnet.features.clinical import unused_table
 from mcnet.features.importing import import_tables
@@ -25,11 +26,9 @@ from mcnet.orchestration.launcher import as_options, run_or_raise, separate_sett
 from mcnet.orchestration.outputs.folders import claim_work_folder
 from mcnet.report.page import write_page
 from mcnet.settings import load_settings, merged, read_overrides
-from mcnet.study.headers.image_header import IMAGE_SUFFIX, voxel_file
 from mcnet.study.load import check_input, is_tabular, load_study
 from mcnet.study.timeline.choice import NOT_BASELINE, OTHER_MODALITY
 from mcnet.tables.own import read_own_table, write_table
-from mcnet.tables.spelling import plain
 
 REGIONAL = ("mri", "pet", "bold")
 RESEARCH = "For research only."
@@ -62,8 +61,8 @@ def predict(
     task = TASKS[stored.name]
     with tempfile.TemporaryDirectory() as folder:
         scratch, notes = Path(folder), {}
-        source = _as_input(source, pet, scratch, stored)
-        overrides = _overrides(stored, _as_file(clinical, scratch / "diagnoses.tsv"), options)
+        source = as_input(source, pet, scratch, stored)
+        overrides = _overrides(stored, as_file(clinical, scratch / "diagnoses.tsv"), options)
         if task.spec.modality is None and clinical is None:  # the folder's own table
             overrides["study"]["without_scans"] = True
         settings = load_settings(overrides)
@@ -113,41 +112,6 @@ def save_prediction(table: pd.DataFrame, model: Path, out: Path | None) -> None:
     people = table.astype(object).where(table.notna(), None).to_dict("records")
     values = {"question": stored.question, "simulated": stored.provenance["Simulated"]}
     write_page(TASK_SPECS[stored.name].page, out.with_suffix(".html"), people=people, **values)
-
-
-def _as_input(
-    source: PathLike | pd.DataFrame,
-    pet: PathLike | pd.DataFrame | None,
-    scratch: Path,
-    model: StoredModel,
-) -> Path:
-    """Turn tables into a feature folder, and one person's scans into a scan list."""
-    if isinstance(source, pd.DataFrame) and (pet is None or isinstance(pet, pd.DataFrame)):
-        (folder := scratch / "tables").mkdir()
-        columns, kinds = {plain(str(name)) for name in source}, ("mri", "volumes")
-        held = [kind for kind in kinds if columns & {*map(plain, model.regions.get(kind, []))}]
-        for name in held or ["clinical" if "scores" in model.regions else "mri"]:
-            _as_file(source, folder / f"{name}.tsv")
-        if held == ["volumes"]:  # an MRI table's own scores are read with it
-            _as_file(source, folder / "clinical.tsv")
-        _as_file(pet, folder / "pet.tsv")
-        return folder
-    if isinstance(source, pd.DataFrame) or isinstance(pet, pd.DataFrame):
-        raise InputError("Give MRI and PET both as tables, or both as scans.")
-    if IMAGE_SUFFIX.search(voxel_file(source := Path(source).absolute()).name):
-        return list_one_person(source, (), pet, scratch)
-    if pet:
-        raise InputError(
-            f"A PET goes with one T1 file, but {source} is none. Put it in the dataset."
-        )
-    return source
-
-
-def _as_file(table: PathLike | pd.DataFrame | None, file: Path) -> str | None:
-    if not isinstance(table, pd.DataFrame):
-        return str(Path(table).absolute()) if table else None
-    table.to_csv(file, sep="\t", index=any(table.index.names))
-    return str(file)
 
 
 def _overrides(model: StoredModel, clinical: str | None, options: Sequence[str]) -> dict[str, Any]:

@@ -1,28 +1,26 @@
 """From the `input` and `clinical` settings to a study."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mcnet.catalogue.standard_volumes import STANDARD_VOLUMES
 from mcnet.errors import InputError
 from mcnet.settings import Settings
+from mcnet.study.diagnosis_table import (
+    read_clinical,
+    refuse_measures,
+    unreadable_scores,
+    with_unscanned,
+)
 from mcnet.study.headers.image_header import IMAGE_SUFFIX
 from mcnet.study.headers.sidecars import read_json
-from mcnet.study.names import Names, refuse_near_twins
+from mcnet.study.names import Names
 from mcnet.study.records import Found, Scan, Study, Unused, Visit
 from mcnet.study.sources import adni, bids, cohort_tables, feature_folder, oasis, scan_list
-from mcnet.study.sources.covariates import SCORES, has_scores, is_readable
 from mcnet.study.sources.diagnoses import (
-    DATE,
     DIAGNOSIS,
-    MONTHS,
-    STAGES,
-    read_visits,
-    session_column,
 )
-from mcnet.study.sources.region_columns import AAL_SPELLINGS
 from mcnet.study.timeline.anchors import anchor_scans
 from mcnet.study.timeline.choice import choose_scans, keep_baselines, screen_scans
 from mcnet.study.timeline.duplicates import leave_out_duplicates
@@ -30,7 +28,7 @@ from mcnet.study.timeline.pet_levels import bring_to_level, shared_level
 from mcnet.study.timeline.visits import build_timeline
 from mcnet.tables.place import Place
 from mcnet.tables.spelling import plain
-from mcnet.tables.spreadsheets import PARTICIPANT, SUMMARIES, Table, read_table
+from mcnet.tables.spreadsheets import read_table
 
 DIAGNOSIS_TOLERANCE_DAYS = 90
 OASIS_TOLERANCE_DAYS = 365  # its visits are yearly, and its own matching script allows this
@@ -66,10 +64,10 @@ def load_study(source: Path, settings: Settings) -> Study:
         # Our own table holds the people of an earlier run, whose scans may all have failed.
         is_own = tabular and table.find(["has_t1w"]) and not settings.clinical
         if settings.study.without_scans or not found.scans or is_own:
-            people = _with_unscanned(table, people)
+            people = with_unscanned(table, people)
         if source.is_file() and tabular and not settings.clinical:
-            _refuse_measures(table)
-        rows += _read_clinical(table, people, settings)
+            refuse_measures(table)
+        rows += read_clinical(table, people, settings)
 
     excluded = screen_scans(found.scans, people.known, settings)
     scans_of, rows_of = defaultdict(list), defaultdict(list)
@@ -82,7 +80,7 @@ def load_study(source: Path, settings: Settings) -> Study:
         elif row.source:
             study.unused.append(Unused(row.source, "the study has no scan of this person"))
     own, timelines = settings.study.diagnosis_tolerance_days, {}
-    study.unused += _unreadable_scores(rows_of, settings)
+    study.unused += unreadable_scores(rows_of, settings)
     for name in dict.fromkeys([*scans_of, *rows_of]):
         scans = scans_of.get(name, [])
         sessions = _sessions(scans, rows_of[name]) if scans else []
@@ -121,36 +119,6 @@ def is_tabular(source: Path) -> bool:
     )
     tables = ("clinical", "volumes", "pet")
     return not has_scans and any(feature_folder.find_table(source, name) for name in tables)
-
-
-def _refuse_measures(table: Table) -> None:
-    """Stop at regional measures in a table that is given alone: they would go unread."""
-    if column := table.find([*AAL_SPELLINGS, *STANDARD_VOLUMES[1:], "Left-Hippocampus"]):
-        raise InputError(
-            f"{table.path} holds measures such as {column}, but a table alone is read for its "
-            "diagnoses and scores. Put it into a folder as mri.tsv or mri.csv, and give that."
-        )
-
-
-def _with_unscanned(table: Table, people: Names) -> Names:
-    """Add those who stand in the diagnosis table alone."""
-    places = table.first_lines(table.need(PARTICIPANT))
-    new = {name: place for name, place in places.items() if not people.candidates(name)}
-    refuse_near_twins(new)
-    names = (feature_folder.labelled("sub", name) for name in new if plain(name) not in SUMMARIES)
-    return Names([*people.known, *names], people.written)
-
-
-def _unreadable_scores(rows_of: dict[str, list[Visit]], settings: Settings) -> list[Unused]:
-    """List the cells that `risk` takes as missing, in columns that the user has not chosen."""
-    names = SCORES if settings.risk.scores is None else ()
-    return [
-        Unused(row.source, f"its {name} is no number, so risk does without it", person)
-        for person, rows in rows_of.items()
-        for row in rows
-        for name, text in row.covariates.items()
-        if row.source and name in names and not is_readable(name, text)
-    ]
 
 
 def _refuse_unclear_names(rows: list[Visit], people: Names) -> None:
@@ -231,51 +199,6 @@ def _sessions(scans: list[Scan], rows: list[Visit]) -> list[Visit]:
     names = dict.fromkeys([*(scan.session for scan in scans), *failed])
     person, ours = scans[0].participant, {scan.session for scan in scans if not scan.named}
     return [Visit(person, name, has_t1w=name in with_t1, named=name not in ours) for name in names]
-
-
-def _read_clinical(table: Table, people: Names, settings: Settings) -> list[Visit]:
-    if settings.study.needs_diagnoses:
-        table.need(DIAGNOSIS)
-    _refuse_unread_diagnoses(table, people)
-    # The faults of people without scans are no concern. Their dates still show the order of parts.
-    person, cells = table.need(PARTICIPANT), table.cells.copy()
-    strangers = [name for name in cells[person].unique() if name and not people.candidates(name)]
-    cells.loc[
-        cells[person].isin(strangers),
-        cells.columns.difference([person, table.find(DATE) or person]),
-    ] = ""
-    rows = read_visits(replace(table, cells=cells), settings)
-    counts = Counter(row.participant for row in rows)
-    timed = session_column(table) or table.find((*MONTHS, *DATE))
-    for row in (row for row in rows if counts[row.participant] > 1):
-        matters = row.diagnosis or (not timed and has_scores(row.covariates, settings))
-        if matters and row.session is None and row.day is None and row.months is None:
-            remedy = (
-                f"Fill in {timed}" if timed else "Add a 'session_id', 'months' or 'date' column"
-            )
-            raise InputError(
-                f"{row.source}: {row.participant} has several rows, and nothing to tell their "
-                f"visits apart. {remedy}."
-            )
-    if not people.known:
-        raise InputError(f"{table.path} has no row. Add a row for each visit.")
-    if not any(map(people.candidates, counts)):
-        example = f"'{rows[0].participant}'" if rows else "nobody"
-        raise InputError(
-            f"{table.path} names none of the study's people: it has {example}, and the study has "
-            f"'{min(people.known)}'. Use the same names in both."
-        )
-    return rows
-
-
-def _refuse_unread_diagnoses(table: Table, people: Names) -> None:
-    for sheet, rows in table.other_sheets.items():
-        for line, row in enumerate(rows or (), start=1):
-            if any(plain(x) in STAGES for x in row) and any(people.candidates(x) for x in row if x):
-                raise InputError(
-                    f"{table.path}, sheet '{sheet}', line {line}: this looks like a diagnosis, but "
-                    "the sheet lacks the headings of the others. Give it those, or hide it."
-                )
 
 
 def _provenance(root: Path) -> dict[str, Any]:

@@ -22,6 +22,12 @@ def test_a_stored_model_predicts_what_it_did(model):
     np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-4)
 
 
+def test_a_stored_model_of_risk_predicts_what_it_did():
+    expected = read_own_table(STORED / "format-2/risk/expected.tsv").set_index("participant_id")
+    found = mcnet.predict(STORED / "format-2/risk", STORED / "features")
+    np.testing.assert_allclose(found[expected.columns], expected, rtol=1e-5, atol=1e-6)
+
+
 @pytest.fixture
 def features(tmp_path):
     return shutil.copytree(STORED / "features", tmp_path / "features")
