@@ -69,8 +69,13 @@ def test_it_learns_a_planted_signal_and_sees_nothing_else_of_the_test_people(mak
 
 @pytest.mark.parametrize("name", METHODS["mcnet"])
 def test_it_stays_at_chance_where_only_follow_ups_tell(make_cohort, name):
-    low, high = interval(predictions("mcnet", name, make_cohort(200, now=0, later=3), [0, 1]))
-    assert low < 0.5 < high
+    cohort = make_cohort(1700, now=0, later=3)
+    cohort.people["site"] = ["inside"] * 200 + ["outside"] * 1500
+    torch.manual_seed(0)
+    method = METHODS["mcnet"][name].build(cohort, SETTINGS.mcnet)
+    table = run_fold(method, Design.of(cohort, 4, 0, ["outside"]), 0)[1]
+    tested = table.query("test_set == 'site outside'")
+    assert roc_auc_score(tested["label"], tested["score"]) == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +101,8 @@ def repeat_runs(tmp_path_factory):
 
 @pytest.mark.parametrize("name", METHODS["bilstm"])
 def test_repeat_runs_do_not_leak(repeat_runs, name):
-    low, high = interval(predictions("bilstm", name, repeat_runs, range(4)))
-    assert low < 0.5 < high
+    # A leak raises the AUC. Chance in training, which the interval leaves out, may also lower it.
+    assert interval(predictions("bilstm", name, repeat_runs, range(4)))["low"] < 0.5
 
 
 @pytest.mark.parametrize("name", METHODS["bilstm"])

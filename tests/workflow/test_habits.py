@@ -108,6 +108,7 @@ def test_an_output_is_refused_as_the_diagnosis_table(copy, run):
 def test_a_folder_without_a_ledger_is_taken_over_with_its_settings(copy, run):
     for name in (paths.LEDGER, paths.CHECKSUMS, paths.REMEMBERED, paths.UNUSED):
         (copy / "out" / name).unlink()
+    shutil.rmtree(copy / "out/models/risk")  # release 0.1.0 had none
     said = run("-n")
     assert "mcnet.outside_sites=['S001']" in said and "rule mcnet_model" in said
     (copy / "out/qc/people/mine.txt").touch()
