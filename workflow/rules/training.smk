@@ -43,6 +43,6 @@ for model, task in TASK_SPECS.items():
         params:
             **plan.params("training.model", task.settings + task.reading, task=model),
         resources:
-            **needs(megabytes=2000, minutes=20),
+            **needs(megabytes=3000, minutes=20),
         shell:
             JOB
