@@ -27,7 +27,7 @@ NO_CENTILES = (
     "No centiles: they need sex, intracranial volume, an age like the controls', and the units of "
     "the training study. "
 )
-ONLY_NORMS = "No risk: the model's study had too few outcomes, so it has only norms. "
+ONLY_NORMS = "No prediction: the model's study had too few outcomes, so it has only norms. "
 
 
 def unpack(model: StoredModel) -> tuple[Reading, Norms, list[Predictor]]:
@@ -73,17 +73,17 @@ def predict_risk(model: StoredModel, tables: FeatureTables, settings: Settings) 
         return table.reindex(columns=[table.columns[0], *columns]).set_axis(person[rows])
 
     table = risks_at(last, "").join(risks_at(before, "previous_"))
-    table["visits"], table["inputs"] = person.value_counts(), _listed(_given(data))
+    table["visits"], table["inputs"] = person.value_counts(), _listed(given := _given(data))
     table = table.join(_latest_centiles(data, norms)).join(norms.changes(data))
     faults, warnings = _judge(data, predictors[0]) if predictors else ("", "")
     faults = pd.Series(faults, table.index)
     table.loc[faults != "", table.columns.str.endswith(("_centile", "_per_year"))] = np.nan
     now = visits.loc[last].set_index("participant_id")
-    faults[now["diagnosis"] == "AD"] += "No risk: they have had a diagnosis of dementia. "
-    faults[table["inputs"] == ""] += "No risk: they have nothing that the model reads. "
+    faults[now["diagnosis"] == "AD"] += "No prediction: they have had a diagnosis of dementia. "
+    faults[table["inputs"] == ""] += "No prediction: they have nothing that the model reads. "
     table.loc[faults != "", table.columns.str.contains("risk_")] = np.nan
 
-    warnings = faults + warnings + _doubts(data, now) + ONLY_NORMS * (not predictors)
+    warnings = faults + warnings + _doubts(data, now, given) + ONLY_NORMS * (not predictors)
     warnings[known_scans(data).isin(model.training_scans).groupby(person).any()] += (
         f"{TRAINED_ON}. "
     )
@@ -138,7 +138,9 @@ def _judge(data: Histories, predictor: Predictor) -> tuple[pd.Series, pd.Series]
         if name != "scores":
             is_out = is_far & (z * standard.spread > np.log(OUT_OF_RANGE)) & (standard.unit > 0)
             out = of_people(is_out, name)
-            faults[out != ""] += f"No risk: {title} out of range (" + out + "); check the units. "
+            faults[out != ""] += (
+                f"No prediction: {title} out of range (" + out + "); check the units. "
+            )
             share, overall = (
                 np.isfinite(values).mean(axis=1),
                 pd.DataFrame(z**2).mean(axis=1) ** 0.5,
@@ -152,9 +154,9 @@ def _judge(data: Histories, predictor: Predictor) -> tuple[pd.Series, pd.Series]
     return faults, warnings
 
 
-def _doubts(data: Histories, now: pd.DataFrame) -> pd.Series:
+def _doubts(data: Histories, now: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
     """Tell each person what the model expects and they lack."""
-    reading, given = data.reading, _given(data)
+    reading = data.reading
     person, doubts = data.people["participant_id"], pd.Series("", now.index, object)
     is_other = now["diagnosis"].notna() & ~now["diagnosis"].isin([*reading.at_risk, "AD"])
     doubts[is_other] += f"The model is for {' and '.join(reading.at_risk)}, not their diagnosis. "
